@@ -1,0 +1,130 @@
+"""The `datasets` builder. `datasets` no longer runs loading scripts, so it is called directly."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+import pyarrow as pa
+import pyarrow.parquet as pq
+from tqdm import tqdm
+
+from rhapsody_dataset.building.stages import SCHEMA, Skipped, prepare_rows
+from rhapsody_dataset.errors import RhapsodyError, describe_error
+from rhapsody_dataset.replay import MAX_HIGHLIGHTS, THRESHOLD, highlight_indices
+from rhapsody_dataset.rows import FORMAT, channel_key
+from rhapsody_dataset.segments import SEGMENTS
+from rhapsody_dataset.sources import EpisodeFiles, find_episodes
+from rhapsody_dataset.sources.info import describe
+from rhapsody_dataset.splits import SPLITS, split_of
+from rhapsody_dataset.transcribe import Transcriber
+
+
+@dataclass
+class RhapsodyConfig(datasets.BuilderConfig):
+    sources: Sequence[str | Path] = ()
+    """Folders or files of episodes. Each needs an info file with a replay graph."""
+    threshold: float = THRESHOLD
+    max_highlights: int = MAX_HIGHLIGHTS
+    split_by: str = "episode"
+    """Or "channel", which keeps every show within one split."""
+    asr_model: str | None = None
+    jobs: int = 1
+    """Processes that read transcripts. More than one needs the usual `if __name__ == "__main__"` guard."""
+
+    def episodes(self) -> list[EpisodeFiles]:
+        return [files for source in self.sources for files in find_episodes(Path(source))]
+
+    def create_config_id(self, config_kwargs: dict[str, Any], custom_features: Any = None) -> str:
+        """Name the prepared data by the files' state too, so that a changed folder is built again."""
+        paths = [path for files in self.episodes() for path in (files.media, *files.transcripts, files.info) if path]
+        state = [(str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
+        return f"{self.name}-{hashlib.sha256(repr((self, state)).encode()).hexdigest()[:16]}"
+
+
+class RhapsodyBuilder(datasets.ArrowBasedBuilder):
+    """Episodes with replay graphs, as rows of 100 segments.
+
+    >>> builder = RhapsodyBuilder(sources=["episodes"])
+    >>> builder.download_and_prepare()
+    >>> rows = builder.as_dataset()
+    """
+
+    BUILDER_CONFIG_CLASS = RhapsodyConfig
+    VERSION = datasets.Version(f"{FORMAT}.0.0")
+    # A row holds a whole transcript, so small row groups keep streaming light.
+    DEFAULT_WRITER_BATCH_SIZE = 16
+
+    skipped: Sequence[Skipped] = ()
+    """After `download_and_prepare`, the episodes that were left out."""
+
+    def _info(self) -> datasets.DatasetInfo:
+        if not 0 <= self.config.threshold < 1:
+            raise RhapsodyError(f"The threshold must be at least 0 and under 1, not {self.config.threshold}.")
+        if not 1 <= self.config.max_highlights <= SEGMENTS:
+            raise RhapsodyError(f"The most highlights must be 1 to {SEGMENTS}, not {self.config.max_highlights}.")
+        if self.config.split_by not in ("episode", "channel"):
+            raise RhapsodyError(f"Split by 'episode' or 'channel', not {self.config.split_by!r}.")
+        return datasets.DatasetInfo(features=datasets.Features.from_arrow_schema(SCHEMA))
+
+    def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
+        skipped: list[Skipped] = []
+        self.skipped = skipped
+        plan = list(self._plan(skipped))
+        self._check_splits({split for _, _, split in plan})
+        rows: dict[str, dict[str, Path]] = {split: {} for split in SPLITS}
+        prepared = prepare_rows([files for files, _, _ in plan], Transcriber(self.config.asr_model), self.config.jobs)
+        progress = tqdm(prepared, "Reading episodes", len(plan), leave=False, disable=None)
+        origins: dict[str, Path] = {}
+        for row, (files, episode_id, split) in zip(progress, plan, strict=True):
+            if isinstance(row, Skipped):
+                skipped.append(row)
+            elif episode_id in origins:
+                reason = f"{files.origin} has the same id as {origins[episode_id]}."
+                skipped.append(Skipped(files.stem, reason, failed=False))
+            else:
+                rows[split][episode_id], origins[episode_id] = row, files.origin
+        self._check_splits({split for split in SPLITS if rows[split]})
+        return [
+            datasets.SplitGenerator(split, {"rows": [row for _, row in sorted(rows[split].items())]})
+            for split in SPLITS
+            if rows[split]
+        ]
+
+    def _plan(self, skipped: list[Skipped]) -> Iterator[tuple[EpisodeFiles, str, str]]:
+        """Yield each usable episode with its id and split, from info files alone: refusals come before long work."""
+        for files in self.config.episodes():
+            try:
+                episode = describe(files)
+            except (RhapsodyError, OSError) as error:
+                skipped.append(Skipped(files.stem, describe_error(error)))
+                continue
+            key = channel_key(episode) if self.config.split_by == "channel" else episode.id
+            if episode.graph is None:
+                lack = "no heatmap in its info file" if files.info else f"no {files.stem}.info.json beside it"
+                skipped.append(Skipped(files.stem, f"{files.origin} has no replay graph: {lack}.", failed=False))
+            elif key is None:
+                skipped.append(Skipped(files.stem, f"{files.info} names no channel to split by.", failed=False))
+            else:
+                yield files, episode.id, split_of(key)
+
+    def _check_splits(self, filled: set[str]) -> None:
+        if not filled:
+            raise RhapsodyError(f"No episode in {', '.join(map(str, self.config.sources))} can be used.")
+        if self.config.split_by == "channel" and (empty := [split for split in SPLITS if split not in filled]):
+            raise RhapsodyError(
+                f"Splitting by channel leaves {' and '.join(empty)} empty. Add channels, or split by episode."
+            )
+
+    def _generate_tables(self, rows: list[Path]) -> Iterator[tuple[int, pa.Table]]:
+        size = self.DEFAULT_WRITER_BATCH_SIZE
+        for first in range(0, len(rows), size):
+            table = pa.concat_tables(pq.read_table(row) for row in rows[first : first + size])
+            labels = [
+                highlight_indices(graph, threshold=self.config.threshold, limit=self.config.max_highlights)
+                for graph in table["gt"].to_pylist()
+            ]
+            field = SCHEMA.field("highlights")
+            yield first, table.set_column(SCHEMA.get_field_index(field.name), field, pa.array(labels, field.type))

@@ -1,0 +1,35 @@
+"""Whether words are English. Labels in files are often absent or wrong, so the words decide."""
+
+import re
+from collections.abc import Sequence
+
+from rhapsody_dataset.episode import Word
+
+# Frequent in English, and seldom words of other languages that use its alphabet.
+_MARKERS = frozenset(
+    "the and that you it this with have they what but are not there about would which from were can your just like "
+    "know think because it's that's don't i'm its thats dont when how our who she been very".split()
+)
+# They make up a fifth of English speech, and under a fiftieth of other speech.
+_ENGLISH_SHARE = 0.06
+_ENOUGH_WORDS = 30
+_EDGES = re.compile(r"^\W+|\W+$")
+
+
+def is_english(words: Sequence[Word]) -> bool | None:
+    """Return None where there is too little text to tell."""
+    if len(words) < _ENOUGH_WORDS and sum(len(word.text) for word in words) < 10 * _ENOUGH_WORDS:
+        return None
+    sample = words[:: max(1, len(words) // 5000)]
+    markers = sum(_EDGES.sub("", word.text.lower().replace("’", "'")) in _MARKERS for word in sample)
+    return markers >= _ENGLISH_SHARE * len(sample)
+
+
+def language_of(words: Sequence[Word], declared: str | None) -> str | None:
+    """Return a bare language code, "und" for an unnamed language that is not English, or None if unknown."""
+    code = re.split(r"[-_]", declared.lower())[0] if declared else None
+    code = "en" if code in ("eng", "english") else code
+    english = is_english(words)
+    if english is None:
+        return code
+    return "en" if english else code if code and code != "en" else "und"

@@ -1,0 +1,32 @@
+"""Replay graphs, and the paper's labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rhapsody_dataset.segments import SEGMENTS
+
+THRESHOLD = 0.5
+MAX_HIGHLIGHTS = 20
+
+
+def graph_from_heatmap(heatmap: Any) -> tuple[float, ...]:
+    """Read yt-dlp's `heatmap` field. Raise ValueError with the cause where it is not a whole graph."""
+    if not isinstance(heatmap, list) or len(heatmap) != SEGMENTS:
+        raise ValueError(f"its replay graph does not have {SEGMENTS} values")
+    points = sorted(heatmap, key=lambda point: point.get("start_time", 0))
+    values = tuple(point["value"] for point in points)
+    if not all(isinstance(value, int | float) and 0 <= value <= 1 for value in values):
+        raise ValueError("its replay graph has values that are not numbers from 0 to 1")
+    return tuple(map(float, values))
+
+
+def without_restarts(graph: Sequence[float]) -> list[float]:
+    """Set the first value to the second: listeners restart episodes, so it measures habit rather than content."""
+    return [graph[1], *graph[1:]]
+
+
+def highlight_indices(graph: Sequence[float], *, threshold: float = THRESHOLD, limit: int = MAX_HIGHLIGHTS) -> list[int]:
+    """Return the most replayed segments, best first."""
+    values = without_restarts(graph)
+    ranked = sorted(range(len(values)), key=values.__getitem__, reverse=True)
+    return [index for index in ranked[:limit] if values[index] > threshold]

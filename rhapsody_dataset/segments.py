@@ -1,0 +1,23 @@
+"""The paper's 100 equal segments, one for each value of a replay graph."""
+
+from collections.abc import Iterable
+
+from rhapsody_dataset.episode import Word
+
+SEGMENTS = 100
+
+
+def segment_index(word: Word, duration: float) -> int:
+    """Return the segment that overlaps the word most; of equal overlaps, the earliest."""
+    start, end = word.start * SEGMENTS / duration, word.end * SEGMENTS / duration
+    index = int(start)
+    if end > index + 1 and min(end - index - 1, 1) > index + 1 - start + 1e-9:
+        index += 1
+    return min(max(index, 0), SEGMENTS - 1)
+
+
+def segment_texts(words: Iterable[Word], duration: float) -> list[str]:
+    segments: list[list[str]] = [[] for _ in range(SEGMENTS)]
+    for word in words:
+        segments[segment_index(word, duration)].append(word.text)
+    return [" ".join(texts) for texts in segments]

@@ -1,0 +1,57 @@
+"""The ID.info.json that yt-dlp saves beside a download."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rhapsody_dataset.episode import MAX_DURATION_S, Chapter, Episode
+from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.files import read_text
+from rhapsody_dataset.replay import graph_from_heatmap
+from rhapsody_dataset.sources.local import EpisodeFiles
+
+
+def describe(files: EpisodeFiles) -> Episode:
+    """Return what is known before any speech is read: an episode with no words, and duration 0 if unknown."""
+    blank = Episode(id=files.stem, duration=0.0, words=(), origin=str(files.origin), media=files.media)
+    return _with_info(blank, files.info) if files.info else blank
+
+
+def _with_info(blank: Episode, path: Path) -> Episode:
+    try:
+        return _filled(blank, json.loads(read_text(path)))
+    except json.JSONDecodeError as error:
+        raise RhapsodyError(f"{path} is broken or cut-off JSON: {error.msg} on line {error.lineno}.") from None
+    except KeyError as error:
+        raise RhapsodyError(f"{path} has an entry without its {error} field.") from None
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise RhapsodyError(f"{path} is not a usable info file: {error}.") from None
+
+
+def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
+    def text(*keys: str) -> str | None:
+        return next((str(info[key]) for key in keys if info.get(key) not in (None, "")), None)
+
+    heatmap = info.get("heatmap")
+    graph = graph_from_heatmap(heatmap) if heatmap else None
+    duration = float(info.get("duration") or max((point.get("end_time", 0) for point in heatmap or ()), default=0))
+    if not 0 <= duration <= MAX_DURATION_S:
+        raise ValueError(f"its duration is not between 0 and {MAX_DURATION_S // 3600} hours")
+    chapters = (Chapter(float(entry["start_time"]), str(entry.get("title") or "")) for entry in info.get("chapters") or ())
+    categories = info.get("categories")
+    return replace(
+        blank,
+        id=text("id") or blank.id,
+        duration=duration,
+        title=text("title") or "",
+        language=text("language"),
+        graph=graph,
+        chapters=tuple(sorted(chapters)),
+        description=text("description") or "",
+        channel=text("channel", "uploader"),
+        channel_id=text("channel_id"),
+        playlist_id=text("playlist_id"),
+        category=str(categories[0]) if isinstance(categories, list) and categories else None,
+        view_count=info["view_count"] if isinstance(info.get("view_count"), int) else None,
+    )

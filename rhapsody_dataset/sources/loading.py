@@ -1,0 +1,70 @@
+"""From an episode's files to the Episode: read its transcript, or else transcribe it."""
+
+import logging
+from dataclasses import replace
+
+from rhapsody_dataset import audio
+from rhapsody_dataset.episode import Episode, Word, clock
+from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.language import language_of
+from rhapsody_dataset.sources.info import describe
+from rhapsody_dataset.sources.local import EpisodeFiles
+from rhapsody_dataset.transcribe import Transcriber
+from rhapsody_dataset.transcripts import NotATranscriptError, Transcript, read_transcript
+
+logger = logging.getLogger(__name__)
+
+# Captions linger a little after the sound ends, and a host's stated duration is rounded.
+_OVERRUN_S = 5.0
+
+
+def load_episode(files: EpisodeFiles, transcriber: Transcriber | None = None) -> Episode:
+    """Gather an episode's words, length and description. Raise RhapsodyError where they cannot be trusted."""
+    episode = describe(files)
+    transcript = _given_transcript(files, episode.duration)
+    if transcript is None:
+        if files.media is None:
+            raise RhapsodyError(f"{files.origin} has no audio or transcript beside it.")
+        transcript = (transcriber or Transcriber()).transcribe(files.media)
+    duration = transcript.duration or max(word.end for word in transcript.words)
+    if duration <= 0:
+        raise RhapsodyError(f"{files.origin} has no usable timestamps: all of them are zero.")
+    return replace(
+        episode,
+        duration=duration,
+        words=_within(transcript.words, duration),
+        title=episode.title or transcript.title or "",
+        language=language_of(transcript.words, transcript.language or episode.language),
+    )
+
+
+def _given_transcript(files: EpisodeFiles, stated_duration: float) -> Transcript | None:
+    """Return the best transcript on disk, with the recording's duration if that is known."""
+    if not files.transcripts:
+        return None
+    duration = audio.duration(files.media) if files.media else stated_duration or None
+    passed_over = []
+    for path in files.transcripts:
+        try:
+            transcript = read_transcript(path, duration=duration)
+        except NotATranscriptError as error:
+            passed_over.append(error)
+            continue
+        duration = duration or transcript.duration
+        if duration and transcript.words[-1].start > duration + _OVERRUN_S:
+            raise RhapsodyError(
+                f"{path} runs past its audio: it goes on to {clock(transcript.words[-1].end)}, but "
+                f"{files.media or 'the recording'} ends at {clock(duration)}. Give the transcript of this cut."
+            )
+        if files.media and not files.transcript_named:
+            logger.info("%s: taking the words from %s.", files.media, path.name)
+        return replace(transcript, duration=duration)
+    if files.media is None or files.transcript_named:
+        raise passed_over[0]
+    return None
+
+
+def _within(words: tuple[Word, ...], duration: float) -> tuple[Word, ...]:
+    return tuple(
+        word if word.end <= duration else word._replace(start=min(word.start, duration), end=duration) for word in words
+    )

@@ -1,0 +1,121 @@
+"""Finding episodes on disk. Files that share a stem are one episode: ID.mp3, ID.en.vtt, ID.info.json."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rhapsody_dataset.errors import RhapsodyError
+
+MEDIA_SUFFIXES = tuple(
+    ".wav .flac .aiff .aif .mp3 .m4a .m4b .aac .opus .ogg .oga .wma .caf .amr .ac3 .mka .mp2 .weba .wv .au "
+    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .flv .wmv .ogv .3gp .mxf".split()
+)
+# In the order in which they are tried: the earlier kinds hold finer times.
+TRANSCRIPT_SUFFIXES = (".json", ".json3", ".vtt", ".webvtt", ".srt", ".sbv", ".html", ".htm", ".txt", ".md")
+_INFO_SUFFIX = ".info.json"
+_LANGUAGE_TAG = re.compile(
+    r"\.(en|eng|ar|bg|bn|ca|cs|da|de|el|es|et|fa|fi|fr|he|hi|hr|hu|id|it|iw|ja|ko|lt|lv|ms|nb|nl|no|pl|pt|ro|ru|sk|sl|sr"
+    r"|sv|sw|ta|te|th|tl|tr|uk|ur|vi|zh)(?:[-_][\w-]+)?$",
+    re.IGNORECASE,
+)
+_NOT_EPISODES = re.compile(r"(?:readme|license|licence|changelog)(?:\.|$)|highlights\.json$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class EpisodeFiles:
+    stem: str
+    media: Path | None = None
+    transcripts: tuple[Path, ...] = ()
+    """Candidates, best first. Some may turn out to be show notes."""
+    info: Path | None = None
+    transcript_named: bool = False
+    """The user chose the transcript, so nothing else may stand in for it."""
+
+    @property
+    def origin(self) -> Path:
+        """The file that stands for the episode in messages."""
+        named = self.transcripts[0] if self.transcript_named else None
+        return next(path for path in (named, self.media, *self.transcripts, self.info) if path)
+
+    def with_transcript(self, path: Path) -> "EpisodeFiles":
+        return replace(self, transcripts=(path,), transcript_named=True)
+
+
+def find_episodes(source: Path) -> list[EpisodeFiles]:
+    """Return the episode that a file belongs to, or all those in and below a folder, in order of name."""
+    if source.is_dir():
+        episodes = [episode for files in _folders(source) for episode in _group(files).values()]
+        if not episodes:
+            raise RhapsodyError(f"{source} holds no audio, video or transcript files.")
+        return episodes
+    if not source.is_file():
+        raise RhapsodyError(f"{source} does not exist." if not source.exists() else f"{source} is not a regular file.")
+    siblings = [path for path in sorted(source.parent.iterdir()) if path.name[:1] == source.name[:1] and path.is_file()]
+    episode = _group(siblings).get(_key(source, _anchors(siblings)), EpisodeFiles(source.stem))
+    kind = _kind(source) or ("media" if _is_binary(source) else "transcript")
+    if kind == "transcript":
+        return [episode.with_transcript(source)]
+    return [replace(episode, media=source) if kind == "media" else replace(episode, info=source)]
+
+
+def _folders(root: Path) -> Iterator[list[Path]]:
+    def refuse(error: OSError) -> None:
+        raise RhapsodyError(f"{error.filename} cannot be read: {error.strerror}.")
+
+    for folder, subfolders, names in os.walk(root, onerror=refuse):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and not name.endswith(".highlights"))
+        yield [Path(folder, name) for name in sorted(names) if not name.startswith(".") and not _NOT_EPISODES.match(name)]
+
+
+def _kind(path: Path) -> str | None:
+    if path.name.lower().endswith(_INFO_SUFFIX):
+        return "info"
+    suffix = path.suffix.lower()
+    return "media" if suffix in MEDIA_SUFFIXES else "transcript" if suffix in TRANSCRIPT_SUFFIXES else None
+
+
+def _is_binary(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(4096)
+    return bool(re.search(rb"[\x01-\x08]", head)) and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def _anchors(files: list[Path]) -> set[str]:
+    return {_key(path, set()) for path in files if _kind(path) in ("media", "info")}
+
+
+def _key(path: Path, anchors: set[str]) -> str:
+    """Return the stem. `anchors` are stems known to be whole, so that "let.it.srt" still joins "let.it.mp3"."""
+    if _kind(path) == "info":
+        return path.name[: -len(_INFO_SUFFIX)]
+    if _kind(path) != "transcript" or path.stem in anchors:
+        return path.stem
+    stem = _LANGUAGE_TAG.sub("", path.stem)
+    # whisper.cpp names its output ID.wav.srt.
+    return Path(stem).stem if Path(stem).suffix.lower() in MEDIA_SUFFIXES else stem
+
+
+def _preference(path: Path) -> tuple[bool, int]:
+    tag = _LANGUAGE_TAG.search(path.stem)
+    suffixes = TRANSCRIPT_SUFFIXES if _kind(path) == "transcript" else MEDIA_SUFFIXES
+    return bool(tag and not tag[1].lower().startswith("en")), suffixes.index(path.suffix.lower())
+
+
+def _group(files: list[Path]) -> dict[str, EpisodeFiles]:
+    anchors = _anchors(files)
+    groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for path in files:
+        if kind := _kind(path):
+            groups[_key(path, anchors)][kind].append(path)
+    return {
+        stem: EpisodeFiles(
+            stem,
+            media=min(kinds["media"], key=_preference, default=None),
+            transcripts=tuple(sorted(kinds["transcript"], key=_preference)),
+            info=next(iter(kinds["info"]), None),
+        )
+        for stem, kinds in groups.items()
+    }

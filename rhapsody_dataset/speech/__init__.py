@@ -1,0 +1,1 @@
+"""Speech recognition: finding speech in a stream, and turning it into timed words."""

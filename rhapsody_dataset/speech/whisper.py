@@ -1,0 +1,140 @@
+"""Whisper on chunks of speech. No chunk sees another's text, so an error cannot spread and a run can resume."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_ctranslate2_storage, get_suppressed_tokens
+
+from rhapsody_dataset.episode import Word
+from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.speech.vad import Chunk
+from rhapsody_dataset.transcripts.cues import Cue, join_fragments
+
+# Whisper's own limits for a failed decoding.
+_MAX_COMPRESSION = 2.4
+_MIN_LOG_PROBABILITY = -1.0
+_NO_SPEECH = 0.6
+_MAX_TOKENS = 224
+# People say about four tokens a second. Far fewer means that the decoder stopped early.
+_MIN_TOKENS_PER_S = 1.5
+_MAX_REPEATS = 4
+_UNSPACED_LANGUAGES = frozenset(["zh", "ja", "th", "lo", "my", "yue"])
+
+
+class _Guess(NamedTuple):
+    tokens: list[int]
+    log_probability: float
+    no_speech: float
+
+
+class Recognizer:
+    """Each of `workers` threads may call it at once, and runs on `threads` cores."""
+
+    def __init__(self, folder: Path, workers: int, threads: int = 1) -> None:
+        try:
+            self._model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads, num_workers=workers)
+        except (RuntimeError, ValueError) as error:
+            raise RhapsodyError(f"{folder} is not a Whisper model that can be loaded: {error}") from None
+
+    @property
+    def languages(self) -> list[str]:
+        return self._model.supported_languages
+
+    def encode(self, chunks: Sequence[Chunk]) -> np.ndarray:
+        """Return the encoder's output, for `language_votes` and `words`."""
+        # One at a time: a batch is no quicker here, and its attention takes hundreds of megabytes.
+        spectra = (pad_or_trim(self._model.feature_extractor(chunk.samples)[..., :-1]) for chunk in chunks)
+        return np.concatenate([np.array(self._model.encode(spectrum)) for spectrum in spectra])
+
+    def language_votes(self, chunks: Sequence[Chunk], encoded: np.ndarray) -> Counter[str]:
+        """Return how many seconds of speech are likely in each language."""
+        if not self._model.model.is_multilingual:
+            return Counter({"en": 1})
+        votes: Counter[str] = Counter()
+        for chunk, guesses in zip(chunks, self._model.model.detect_language(get_ctranslate2_storage(encoded)), strict=True):
+            votes.update({token.strip("<|>"): chance * chunk.speech_seconds for token, chance in guesses})
+        return votes
+
+    def words(self, chunks: Sequence[Chunk], encoded: np.ndarray, language: str) -> list[Word]:
+        tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
+        words = []
+        for chunk, states, guess in zip(chunks, encoded, self._decode(encoded, tokenizer), strict=True):
+            tokens = self._checked(guess, chunk, states[None], tokenizer)
+            words += without_loops(self._aligned(tokens, chunk, states[None], tokenizer))
+        return words
+
+    def _decode(self, encoded: np.ndarray, tokenizer: Tokenizer, *, careful: bool = False) -> list[_Guess]:
+        """Decode greedily, or carefully: with a beam, and with timestamps, which keep the decoder moving."""
+        prompt = self._model.get_prompt(tokenizer, [], without_timestamps=not careful)
+        results = self._model.model.generate(
+            get_ctranslate2_storage(encoded),
+            [prompt] * len(encoded),
+            beam_size=5 if careful else 1,
+            repetition_penalty=1.1 if careful else 1.0,
+            max_length=2 * _MAX_TOKENS,
+            suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        return [
+            _Guess([t for t in result.sequences_ids[0] if t < tokenizer.eot], result.scores[0], result.no_speech_prob)
+            for result in results
+        ]
+
+    def _checked(self, guess: _Guess, chunk: Chunk, encoded: np.ndarray, tokenizer: Tokenizer) -> list[int]:
+        """Return the tokens to keep, decoding again where the first try looped or stopped early."""
+
+        def faults(candidate: _Guess) -> tuple[bool, bool]:
+            text = tokenizer.decode(candidate.tokens).encode()
+            looped = len(text) > _MAX_COMPRESSION * len(zlib.compress(text)) or len(candidate.tokens) >= _MAX_TOKENS - 4
+            return looped, len(candidate.tokens) < _MIN_TOKENS_PER_S * chunk.speech_seconds
+
+        if any(faults(guess)):
+            guess = min(self._decode(encoded, tokenizer, careful=True)[0], guess, key=faults)
+        silent = guess.no_speech > _NO_SPEECH and guess.log_probability < _MIN_LOG_PROBABILITY
+        return [] if silent else guess.tokens
+
+    def _aligned(self, tokens: list[int], chunk: Chunk, encoded: np.ndarray, tokenizer: Tokenizer) -> list[Word]:
+        if not tokens:
+            return []
+        frames = len(chunk.samples) // self._model.feature_extractor.hop_length
+        pieces = self._model.find_alignment(tokenizer, [tokens], get_ctranslate2_storage(encoded), [frames])[0]
+        cues: list[Cue] = []
+        for piece in pieces:
+            # A mark is aligned to the pause after its word, and must not stretch the word over that.
+            if cues and not any(map(str.isalnum, piece["word"])) and not piece["word"].startswith(" "):
+                cues[-1] = cues[-1]._replace(text=cues[-1].text + piece["word"])
+            else:
+                cues.append(Cue(piece["word"], piece["start"], piece["end"]))
+        if tokenizer.language_code not in _UNSPACED_LANGUAGES:
+            cues = join_fragments(cues)
+        spoken = (cue for cue in cues if any(map(str.isalnum, cue.text)) or cue.text.strip() in ("&", "+", "%"))
+        return [Word(cue.text.strip(), *chunk.place(cue.start or 0.0, cue.end or 0.0)) for cue in spoken]
+
+
+def without_loops(words: list[Word]) -> list[Word]:
+    """Keep one copy of a phrase that repeats, back to back, more often than people repeat themselves."""
+    keys = ["".join(filter(str.isalnum, word.text.lower())) for word in words]
+    kept = []
+    index = 0
+    while index < len(words):
+        for length in range(1, 21):
+            phrase = keys[index : index + length]
+            copies = 1
+            while keys[index + copies * length : index + (copies + 1) * length] == phrase:
+                copies += 1
+            if copies > (_MAX_REPEATS + 2 if length == 1 else _MAX_REPEATS if length < 5 else 2):
+                kept += words[index : index + length]
+                index += copies * length
+                break
+        else:
+            kept.append(words[index])
+            index += 1
+    return kept

@@ -1,0 +1,67 @@
+"""Reading transcripts. The content decides the dialect; the file's name does not."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from rhapsody_dataset.episode import Word
+from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.files import read_text
+from rhapsody_dataset.transcripts import json_formats, stamped, subtitles
+from rhapsody_dataset.transcripts.cues import MalformedError, NotATranscriptError, Parsed
+from rhapsody_dataset.transcripts.timing import timed_words
+
+__all__ = ["NotATranscriptError", "Transcript", "read_transcript"]
+
+_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]"])')
+_HTML = re.compile(r"\s*<(?:!doctype|!--|\?xml|html|head|body|meta|cite|time|div|h\d|p)", re.IGNORECASE)
+_WAY_ON = "Give the audio instead, or a timed transcript (SRT, VTT, Whisper JSON)."
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """Timed words, and what their file says about the recording."""
+
+    words: tuple[Word, ...]
+    language: str | None = None
+    title: str | None = None
+    duration: float | None = None
+
+
+def read_transcript(path: Path, *, duration: float | None = None) -> Transcript:
+    """Read any supported dialect. The recording's `duration`, if known, bounds words after the last timestamp."""
+    text = read_text(path)
+    if not text.strip():
+        raise NotATranscriptError(f"{path} is empty.")
+    try:
+        parsed = _parse_json(path, text) if _JSON.match(text) else _parse_text(text)
+        if parsed is None or (parsed.cues and all(cue.start is None for cue in parsed.cues)):
+            raise NotATranscriptError(f"{path} has no timestamps, or too few to place its words. {_WAY_ON}")
+        words = timed_words(parsed.cues, duration or parsed.duration)
+    except MalformedError as error:
+        raise RhapsodyError(f"{path} {error}") from None
+    if not words:
+        raise NotATranscriptError(f"{path} has no spoken words. {_WAY_ON}")
+    language = parsed.language if isinstance(parsed.language, str) else None
+    return Transcript(tuple(words), language, parsed.title, parsed.duration)
+
+
+def _parse_text(text: str) -> Parsed | None:
+    return stamped.parse_html(text) if _HTML.match(text) else subtitles.parse(text) or stamped.parse_text(text)
+
+
+def _parse_json(path: Path, text: str) -> Parsed:
+    try:
+        parsed = json_formats.parse(json.loads(text))
+    except MalformedError:
+        raise
+    except json.JSONDecodeError as error:
+        raise MalformedError(f"is broken or cut-off JSON: {error.msg} on line {error.lineno}.") from None
+    except KeyError as error:
+        raise MalformedError(f"has an entry without its {error} field.") from None
+    except (TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
+        raise MalformedError(f"has a value of the wrong kind ({error}).") from None
+    if parsed is None:
+        raise NotATranscriptError(f"{path} is JSON, but not a timed transcript in a known dialect. {_WAY_ON}")
+    return parsed

@@ -1,0 +1,58 @@
+"""What every reader produces: stretches of text with whichever times the file gives."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rhapsody_dataset.errors import RhapsodyError
+
+
+class Cue(NamedTuple):
+    text: str
+    start: float | None = None
+    end: float | None = None
+    speaker: str | None = None
+
+
+@dataclass(frozen=True)
+class Parsed:
+    cues: list[Cue]
+    language: str | None = None
+    title: str | None = None
+    duration: float | None = None
+
+
+class MalformedError(ValueError):
+    """A transcript that cannot be trusted. The message continues a sentence that starts with the file's name."""
+
+
+class NotATranscriptError(RhapsodyError):
+    """A file with no timed speech in it, such as show notes."""
+
+
+_FRAMES = re.compile(r"^(\d+[:;]\d+[:;]\d+)[:;](\d+)$")
+
+
+def parse_clock(stamp: str) -> float:
+    """Read S, M:S or H:M:S with a decimal point or comma, or a timecode H:M:S:F."""
+    if timecode := _FRAMES.match(stamp):
+        whole, last = timecode.groups()
+        # Three digits are milliseconds. Frames come with no rate; assuming 30 errs by under 0.2 s.
+        return parse_clock(whole.replace(";", ":")) + int(last) / (1000 if len(last) == 3 else 30)
+    seconds = 0.0
+    for part in stamp.replace(",", ".").split(":"):
+        seconds = seconds * 60 + float(part)
+    return seconds
+
+
+def join_fragments(cues: list[Cue]) -> list[Cue]:
+    """Rejoin " well", "-known". Whisper starts each word with a space, so a piece without one continues the last."""
+    if sum(cue.text.startswith(" ") for cue in cues) < len(cues) / 2:
+        return cues
+    joined: list[Cue] = []
+    for cue in cues:
+        if joined and cue.text and " " not in cue.text and not joined[-1].text.endswith(("?", "!", " ")):
+            joined[-1] = joined[-1]._replace(text=joined[-1].text + cue.text, end=cue.end)
+        else:
+            joined.append(cue)
+    return joined

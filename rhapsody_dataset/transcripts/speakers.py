@@ -1,0 +1,61 @@
+"""Telling a speaker's label ("Ada: yes") from a colon in the speech ("One thing: yes")."""
+
+import re
+from collections import Counter
+
+from rhapsody_dataset.transcripts.cues import Cue
+
+NAME = r"[^\W\d_][\w.'’-]*(?: [\w.'’()#-]+){0,3}"
+_LABEL = re.compile(rf"\s*(?:>>|-)?\s*(?:\[({NAME})\]:|({NAME}) ?:(?=\s|$)|\[((?i:speaker)[ _]?\w+)\])\s*")
+_PARTICLES = frozenset(["de", "del", "van", "von", "der", "den", "da", "di", "la", "le", "al", "bin", "of", "and"])
+_NOT_A_NAME = re.compile(
+    r"(?:note|remember|first|second|third|finally|step|tip|example|warning|ps|so|and|but|well|okay|ok|yes|no|now|like"
+    r"|one|two|three|number|part|chapter|episode|rule|lesson|fact|look|listen|again|also|plus|hint|spoiler|update|i"
+    r"|this|that|it|here|there|my|you|we|they|she|he|is|was|said|says|i'm|it's|that's|here's)(?![\w'’-])",
+    re.IGNORECASE,
+)
+_ENDS_SENTENCE = re.compile(r"""[.?!…\])-]["”’']?\s*$""")
+
+
+def looks_like_name(label: str) -> bool:
+    parts = label.split()
+    return not parts[0][0].islower() and all(not part[0].islower() or part in _PARTICLES for part in parts)
+
+
+def with_speakers(cues: list[Cue]) -> list[Cue]:
+    """Move labels from the text to the speaker, and carry each speaker on until the next."""
+    matches = [_LABEL.match(cue.text) if cue.speaker is None else None for cue in cues]
+    labels = [match[match.lastindex or 0] if match else None for match in matches]
+    labels = [None if label is None or _NOT_A_NAME.match(label) else label for label in labels]
+    names = _names(cues, labels)
+    result = []
+    speaker = None
+    for cue, match, label in zip(cues, matches, labels, strict=True):
+        if match and label and label.casefold() in names:
+            speaker = names[label.casefold()]
+            cue = cue._replace(text=cue.text[match.end() :])
+        speaker = cue.speaker or speaker
+        result.append(Cue(cue.text, cue.start, cue.end, speaker))
+    return result
+
+
+def _names(cues: list[Cue], labels: list[str | None]) -> dict[str, str]:
+    """Return the labels that are speakers, by their case-folded form."""
+    counts = Counter(label.casefold() for label in labels if label)
+    first = next((index for index, cue in enumerate(cues) if cue.text.strip()), 0)
+    if not counts:
+        return {}
+    labelled = labels[first] is not None or sum(count > 1 for count in counts.values()) > 1
+    names: dict[str, str] = {}
+    for index, label in enumerate(labels):
+        if label is None:
+            continue
+        count = counts[label.casefold()]
+        opens = index == first or bool(_ENDS_SENTENCE.search(cues[index - 1].text)) or not cues[index - 1].text.strip()
+        if looks_like_name(label):
+            is_name = (labelled and (opens or count > 1 or len(cues) < 10)) or (opens and label.isupper())
+        else:
+            is_name = labelled and count > 1 and (index == first or count > 2 or len(cues) < 10)
+        if is_name:
+            names.setdefault(label.casefold(), label)
+    return names

@@ -1,0 +1,142 @@
+"""From cues to words that all have times."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from rhapsody_dataset.episode import MAX_DURATION_S, Word, clock
+from rhapsody_dataset.transcripts.cues import Cue, MalformedError
+
+_USUAL_WORD_S = 0.36
+_SLOWEST_WORD_S = 1.0
+_FASTEST_WORD_S = 0.12
+_RESTART_S = 30.0
+
+_SOUNDS = (
+    "music|laugh|chuckl|giggl|applau|clap|cheer|inaudible|unintelligible|indistinct|cross ?talk|silence|noise|cough"
+    "|sigh|blank_audio|throat|interposing|pause|sniff|gasp|jingle|beep|sound|foreign|squeak|rustl|clicking"
+)
+# Round brackets also hold spoken asides, so there the sound must be nearly all that they hold.
+_NOT_SPEECH = re.compile(
+    rf"\[[^\[\]]{{0,30}}?\b(?:{_SOUNDS})[^\[\]]{{0,30}}\]|\((?:\w+ )?(?:{_SOUNDS})\w*(?: playing)?\)|[♪♫]|>>+",
+    re.IGNORECASE,
+)
+_MAY_NOT_BE_SPEECH = re.compile(r"[\[(♪♫>]")
+_NOT_LETTER = re.compile(r"[\W_]+")
+_OPENING_MARKS = frozenset("([{“‘¿¡$£€#")
+
+
+@dataclass(slots=True)
+class _Run:
+    """Words that share one stretch of time."""
+
+    texts: list[str]
+    speakers: list[str | None]
+    start: float | None
+    end: float | None
+
+
+def timed_words(cues: list[Cue], duration: float | None = None) -> list[Word]:
+    """Give each word a time, interpolating where the file has none. `duration` bounds an unstamped ending."""
+    runs = _runs(cues)
+    if all(run.start is not None for run in runs):
+        runs = _in_order(runs)
+    spans = _spans(runs)
+    words: list[Word] = []
+    reached = 0.0
+    for span, following in zip(spans, [*spans[1:], None], strict=False):
+        if span.texts:
+            limit = following.start if following else None
+            words += _spread(span, *_bounds(span, reached, limit, duration))
+            reached = words[-1].end
+    return sorted(words, key=lambda word: word.start)
+
+
+def _runs(cues: list[Cue]) -> list[_Run]:
+    """Split cues into words. A mark standing alone joins its neighbour, since it takes no time to say."""
+    runs: list[_Run] = []
+    last_texts: list[str] = []
+    opening = ""
+    for cue in cues:
+        _check_times(cue)
+        texts: list[str] = []
+        for token in (_NOT_SPEECH.sub(" ", cue.text) if _MAY_NOT_BE_SPEECH.search(cue.text) else cue.text).split():
+            if token.isalnum() or _NOT_LETTER.sub("", token) or token in "&%+=@":
+                texts.append(opening + token)
+                last_texts, opening = texts, ""
+            elif token in _OPENING_MARKS:
+                opening += token
+            elif last_texts and (texts or token not in "-–—"):  # a dash that opens a cue marks a turn
+                last_texts[-1] += token
+        previous = runs[-1] if runs else None
+        if previous and cue.start is not None and (previous.start, previous.end) == (cue.start, cue.end):
+            previous.texts += texts
+            previous.speakers += [cue.speaker] * len(texts)
+            last_texts = previous.texts if texts else last_texts
+        elif texts or (cue.start is not None and cue.end is None):
+            runs.append(_Run(texts, [cue.speaker] * len(texts), cue.start, cue.end))
+    return runs
+
+
+def _check_times(cue: Cue) -> None:
+    for time in (cue.start, cue.end):
+        if time is not None and (not math.isfinite(time) or time < -1):
+            raise MalformedError(f"has an impossible time ({time}) at {cue.text[:40]!r}.")
+        if time is not None and time > MAX_DURATION_S:
+            raise MalformedError(f"has a time of {clock(time)}, over the limit of {MAX_DURATION_S // 3600} hours.")
+
+
+def _in_order(runs: list[_Run]) -> list[_Run]:
+    """Sort runs, unless the clock starts again: sorting two joined transcripts would shuffle them together."""
+    ordered = sorted(runs, key=lambda run: run.start or 0.0)
+    for before, after in pairwise(runs):
+        if (before.start or 0) - (after.start or 0) > _RESTART_S and before.speakers[:1] == after.speakers[:1]:
+            clashes = sum(
+                a.speakers[:1] == b.speakers[:1] and (a.end or 0) - (b.start or 0) > 0.1 for a, b in pairwise(ordered)
+            )
+            if clashes > 2:
+                raise MalformedError(
+                    f"goes back from {clock(before.start or 0)} to {clock(after.start or 0)}, over earlier speech. "
+                    "Correct that time, or give each part as its own file."
+                )
+            break
+    return ordered
+
+
+def _spans(runs: list[_Run]) -> list[_Run]:
+    """Join runs that have no known time between them."""
+    spans: list[_Run] = []
+    for run in runs:
+        if spans and spans[-1].end is None and run.start is None:
+            spans[-1].texts += run.texts
+            spans[-1].speakers += run.speakers
+            spans[-1].end = run.end
+        else:
+            spans.append(run)
+    return spans
+
+
+def _bounds(span: _Run, reached: float, limit: float | None, duration: float | None) -> tuple[float, float]:
+    """Return a span's start and end, given where the last word ended and where the next span starts."""
+    count = len(span.texts)
+    start = max(span.start, 0.0) if span.start is not None else reached
+    if span.start is None and (anchor := span.end if span.end is not None else limit) is not None:
+        start = min(start, anchor) if reached else max(0.0, anchor - count * _SLOWEST_WORD_S)
+    if span.end is not None and span.end >= start:
+        # Captions stay on screen into the next one; an interjection, though, does not end a long turn.
+        lingers = limit is not None and start + count * _FASTEST_WORD_S <= limit < span.end
+        return start, limit if lingers and limit is not None else span.end
+    if limit is not None:
+        return start, max(start, min(limit, start + count * _SLOWEST_WORD_S))
+    end = start + count * _USUAL_WORD_S
+    return start, min(end, max(duration, start + count * _FASTEST_WORD_S)) if duration else end
+
+
+def _spread(span: _Run, start: float, end: float) -> Iterator[Word]:
+    # Only letters and digits weigh, so punctuation moves no word.
+    edges = [0, *accumulate(2 + len(text if text.isalnum() else _NOT_LETTER.sub("", text)) for text in span.texts)]
+    scale = (end - start) / edges[-1]
+    times = [round((start + edge * scale) * 1000) / 1000 for edge in edges]
+    return map(Word, span.texts, times, times[1:], span.speakers)
