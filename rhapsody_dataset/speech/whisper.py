@@ -25,6 +25,7 @@ _MAX_TOKENS = 224
 # People say about four tokens a second. Far fewer means that the decoder stopped early.
 _MIN_TOKENS_PER_S = 1.5
 _MAX_REPEATS = 4
+_LAST_SOUND_S = 0.25
 _UNSPACED_LANGUAGES = frozenset(["zh", "ja", "th", "lo", "my", "yue"])
 
 
@@ -108,9 +109,10 @@ class Recognizer:
         pieces = self._model.find_alignment(tokenizer, [tokens], get_ctranslate2_storage(encoded), [frames])[0]
         cues: list[Cue] = []
         for piece in pieces:
-            # A mark is aligned to the pause after its word, and must not stretch the word over that.
+            # A mark is aligned to its word's last sound and to the pause after that. Only the sound is the word's.
             if cues and not any(map(str.isalnum, piece["word"])) and not piece["word"].startswith(" "):
-                cues[-1] = cues[-1]._replace(text=cues[-1].text + piece["word"])
+                end = min(piece["end"], (cues[-1].end or 0.0) + _LAST_SOUND_S)
+                cues[-1] = cues[-1]._replace(text=cues[-1].text + piece["word"], end=end)
             else:
                 cues.append(Cue(piece["word"], piece["start"], piece["end"]))
         if tokenizer.language_code not in _UNSPACED_LANGUAGES:
