@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -31,20 +32,36 @@ def input_arguments(path: Path) -> list[str]:
 
 def stream(path: Path) -> Iterator[np.ndarray]:
     """Yield the sound as blocks of mono float32 at 16 kHz."""
+    return map(_mono, stereo_stream(path, SAMPLE_RATE))
+
+
+def stereo_stream(path: Path, rate: int) -> Iterator[np.ndarray]:
+    """Yield the sound as blocks of samples × 2, float32."""
     if path.stat().st_size == 0:
         raise RhapsodyError(f"{path} is empty.")
     # The resampler fills gaps in the timestamps, so our times stay those that a player shows.
-    output = ["-map", "0:a:0", "-af", f"aresample={SAMPLE_RATE}:async=1:first_pts=0", "-ac", "2", "-f", "f32le", "-"]
+    output = ["-map", "0:a:0", "-af", f"aresample={rate}:async=1", "-ac", "2", "-f", "f32le", "-"]
+    lead = round(_lead_seconds(path) * rate)
+    silence = (bytes(8 * min(_BLOCK_S * rate, lead - at)) for at in range(0, lead, _BLOCK_S * rate))
     samples = 0
     with _decoding(path, output) as pipe:
-        while data := pipe.read(_BLOCK_S * SAMPLE_RATE * 8):
-            block = _mono(np.frombuffer(data, np.float32).reshape(-1, 2))
-            samples += len(block)
-            if samples > MAX_DURATION_S * SAMPLE_RATE:
+        for data in chain(silence, iter(lambda: pipe.read(8 * _BLOCK_S * rate), b"")):
+            samples += len(data) // 8
+            if samples > MAX_DURATION_S * rate:
                 raise RhapsodyError(f"{path} is over the limit of {MAX_DURATION_S // 3600} hours.")
-            yield block
+            yield np.frombuffer(data, np.float32).reshape(-1, 2)
     if not samples:
         raise RhapsodyError(f"{path} has an audio track with no sound in it.")
+
+
+def _lead_seconds(path: Path) -> float:
+    """Return how long after the picture the sound starts.
+
+    The resampler's `first_pts=0` would pad this, but pads again, from zero, wherever a joined file changes format.
+    """
+    with _decoding(path, ["-map", "0:a:0", "-frames:a", "1", "-f", "framecrc", "-"]) as pipe:
+        first = re.search(rb"#tb 0: (\d+)/(\d+).*?^0, *-?\d+, *(-?\d+)", pipe.read(), re.DOTALL | re.MULTILINE)
+    return max(0.0, int(first[3]) * int(first[1]) / int(first[2])) if first else 0.0
 
 
 @contextmanager

@@ -40,7 +40,9 @@ class RhapsodyConfig(datasets.BuilderConfig):
     def create_config_id(self, config_kwargs: dict[str, Any], custom_features: Any = None) -> str:
         """Name the prepared data by the files' state too, so that a changed folder is built again."""
         paths = [path for files in self.episodes() for path in (files.media, *files.transcripts, files.info) if path]
-        state = [(str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
+        state = [
+            (str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()
+        ]
         return f"{self.name}-{hashlib.sha256(repr((self, state)).encode()).hexdigest()[:16]}"
 
 

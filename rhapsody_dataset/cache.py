@@ -14,7 +14,11 @@ from rhapsody_dataset.files import write_text
 def cache_path(kind: str, *inputs: object) -> Path:
     """Return the place for the result that these JSON-serializable inputs determine."""
     root = Path(os.environ.get("RHAPSODY_CACHE") or platformdirs.user_cache_dir("rhapsody"))
-    return root / kind / hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]
+    return root / kind / key(inputs)
+
+
+def key(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def content_hash(path: Path) -> str:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from rhapsody_dataset.episode import Word
+from rhapsody_dataset.errors import RhapsodyError
 
 # Frequent in English, and seldom words of other languages that use its alphabet.
 _MARKERS = frozenset(
-    "the and that you it this with have they what but are not there about would which from were can your just like "
-    "know think because it's that's don't i'm its thats dont when how our who she been very".split()
+    "the and that you it this with have they what but are not there about would which from were can your just "
+    "like know think because it's that's don't i'm its thats dont when how our who she been very".split()
 )
 # They make up a fifth of English speech, and under a fiftieth of other speech.
 _ENGLISH_SHARE = 0.06
@@ -33,3 +34,9 @@ def language_of(words: Sequence[Word], declared: str | None) -> str | None:
     if english is None:
         return code
     return "en" if english else code if code and code != "en" else "und"
+
+
+def require_english(origin: object, language: str | None) -> None:
+    if language not in (None, "en"):
+        named = "" if language == "und" else f" (it seems to be '{language}')"
+        raise RhapsodyError(f"{origin} is not in English{named}, and the model was trained on English alone.")

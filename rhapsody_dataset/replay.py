@@ -25,7 +25,9 @@ def without_restarts(graph: Sequence[float]) -> list[float]:
     return [graph[1], *graph[1:]]
 
 
-def highlight_indices(graph: Sequence[float], *, threshold: float = THRESHOLD, limit: int = MAX_HIGHLIGHTS) -> list[int]:
+def highlight_indices(
+    graph: Sequence[float], *, threshold: float = THRESHOLD, limit: int = MAX_HIGHLIGHTS
+) -> list[int]:
     """Return the most replayed segments, best first."""
     values = without_restarts(graph)
     ranked = sorted(range(len(values)), key=values.__getitem__, reverse=True)

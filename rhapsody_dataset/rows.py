@@ -33,7 +33,8 @@ def to_row(episode: Episode, *, threshold: float = THRESHOLD, limit: int = MAX_H
         "gt": list(graph) if graph else None,
         "highlights": highlight_indices(graph, threshold=threshold, limit=limit) if graph else None,
         "transcript": [
-            {"text": text, "start": start, "end": end, "speaker": speaker} for text, start, end, speaker in episode.words
+            {"text": text, "start": start, "end": end, "speaker": speaker}
+            for text, start, end, speaker in episode.words
         ],
         "segment_texts": segment_texts(episode.words, episode.duration),
         "segment_summaries": None,

@@ -19,8 +19,9 @@ _ABBREVIATION = re.compile(r"(?:mr|mrs|ms|dr|prof|st|vs|jr|sr|e\.g|i\.e|[a-hj-z]
 _INITIALS = re.compile(r"(?:\w\.){2,}$")
 _OPENERS = frozenset("so but and now well yeah okay yes no what why how when if i it's there's that's let's".split())
 _CANNOT_END = frozenset(
-    "a an the of to in on for with and or but so is are was were be i my your our their his its that as at by from if "
-    "we they he she very because um uh it's i'm you're like what how when which who have has can will would".split()
+    "a an the of to in on for with and or but so is are was were be i my your our their his its that as at by "
+    "from if we they he she very because um uh it's i'm you're like what how when which who have has can will "
+    "would".split()
 )
 
 

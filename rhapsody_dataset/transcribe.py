@@ -15,6 +15,7 @@ from tqdm import tqdm
 from rhapsody_dataset import audio, cache
 from rhapsody_dataset.episode import Word
 from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.language import require_english
 from rhapsody_dataset.machine import cores
 from rhapsody_dataset.speech.weights import converted_model, model_identity
 from rhapsody_dataset.transcripts import Transcript
@@ -32,12 +33,6 @@ _BATCH = 4
 _LANGUAGE_BATCHES = 2
 # Each worker takes about 0.2 GB. Past this many, more cores go to each worker instead.
 _MAX_WORKERS = 8
-
-
-class WrongLanguageError(RhapsodyError):
-    def __init__(self, origin: object, language: str | None) -> None:
-        named = "" if language in (None, "und") else f" (it seems to be '{language}')"
-        super().__init__(f"{origin} is not in English{named}, and the model was trained on English alone.")
 
 
 class Transcriber:
@@ -121,8 +116,8 @@ class Transcriber:
                 votes = sum(map(recognizer.language_votes, opening, encoded.values()), Counter[str]())
                 language = votes.most_common(1)[0][0]
                 cache.store(parts / "language.json", language)
-            if self.english_only and language != "en":
-                raise WrongLanguageError(media, language)
+            if self.english_only:
+                require_english(media, language)
             running: deque[Future[tuple[float, list[Word]]]] = deque()
             for number, batch in enumerate(chain(opening, rest)):
                 running.append(pool.submit(recognize, number, batch))
@@ -139,4 +134,6 @@ class Transcriber:
 def _progress_bar(media: Path) -> tqdm:
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
     total = audio.claimed_duration(media) or 1.0
-    return tqdm(desc=f"Transcribing {media.name}", total=total, bar_format=layout, leave=False, disable=None, smoothing=0)
+    return tqdm(
+        desc=f"Transcribing {media.name}", total=total, bar_format=layout, leave=False, disable=None, smoothing=0
+    )

@@ -39,7 +39,7 @@ def read_facts(folder: Path) -> Iterator[Facts]:
                         yield Facts(split, category, row["cid"], language, minutes, words, len(row["highlights"]))
 
 
-def dataset_card(facts: Sequence[Facts], config: RhapsodyConfig, skipped: Sequence[Skipped]) -> str:
+def dataset_card(facts: Sequence[Facts], config: RhapsodyConfig, skipped: Sequence[Skipped], digest: str) -> str:
     splits = [split for split in SPLITS if any(fact.split == split for fact in facts)]
     metadata = {
         "pretty_name": "Rhapsody podcast highlights",
@@ -51,13 +51,18 @@ def dataset_card(facts: Sequence[Facts], config: RhapsodyConfig, skipped: Sequen
             {
                 "config_name": "default",
                 "default": True,
+                # `datasets` caches a folder by its name and these settings, not by its files.
+                # Without this, it would go on loading an earlier build.
+                "description": f"Build {digest}",
                 "data_files": [{"split": split, "path": f"data/{split}-*"} for split in splits],
             }
         ],
         "rhapsody_format": FORMAT,
     }
     # Reasons hold paths of the builder's machine, and a card gets published: it gives counts alone.
-    left_out = Counter("could not be read" if entry.failed else "had no replay graph or channel, or a repeated id" for entry in skipped)
+    left_out = Counter(
+        "could not be read" if entry.failed else "had no replay graph or channel, or a repeated id" for entry in skipped
+    )
     return _TEMPLATE.format(
         metadata=yaml.safe_dump(metadata, sort_keys=False),
         episodes=len(facts),

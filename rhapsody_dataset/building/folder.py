@@ -29,7 +29,8 @@ def write_dataset(builder: RhapsodyBuilder, out: Path, *, overwrite: bool = Fals
         draft = Path(scratch, "dataset").absolute()
         _prepare(builder, Path(scratch, "prepared").absolute(), draft)
         facts = list(read_facts(draft))
-        write_text(draft / "README.md", dataset_card(facts, builder.config, builder.skipped))
+        digest = cache.key([cache.content_hash(path) for path in sorted(draft.rglob("*.parquet"))])
+        write_text(draft / "README.md", dataset_card(facts, builder.config, builder.skipped, digest))
         _swap_in(draft, out, earlier, ours)
     return facts
 

@@ -68,7 +68,9 @@ def prepare_rows(episodes: Sequence[EpisodeFiles], transcriber: Transcriber, job
         yield from (prepare_row(files, transcriber) for files in episodes)
         return
     # Recordings stay in this process: transcribing one already takes every core.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), initializer=gc.set_threshold, initargs=(10**5,))
+    pool = ProcessPoolExecutor(
+        jobs, multiprocessing.get_context("spawn"), initializer=gc.set_threshold, initargs=(10**5,)
+    )
     try:
         read = pool.map(partial(prepare_row, transcriber=None), readable)
         yield from (prepare_row(files, transcriber) if files.media else next(read) for files in episodes)

@@ -38,7 +38,9 @@ def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
     duration = float(info.get("duration") or max((point.get("end_time", 0) for point in heatmap or ()), default=0))
     if not 0 <= duration <= MAX_DURATION_S:
         raise ValueError(f"its duration is not between 0 and {MAX_DURATION_S // 3600} hours")
-    chapters = (Chapter(float(entry["start_time"]), str(entry.get("title") or "")) for entry in info.get("chapters") or ())
+    chapters = (
+        Chapter(float(entry["start_time"]), str(entry.get("title") or "")) for entry in info.get("chapters") or ()
+    )
     categories = info.get("categories")
     return replace(
         blank,

@@ -66,8 +66,12 @@ def _folders(root: Path) -> Iterator[list[Path]]:
         raise RhapsodyError(f"{error.filename} cannot be read: {error.strerror}.")
 
     for folder, subfolders, names in os.walk(root, onerror=refuse):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and not name.endswith(".highlights"))
-        yield [Path(folder, name) for name in sorted(names) if not name.startswith(".") and not _NOT_EPISODES.match(name)]
+        subfolders[:] = sorted(
+            name for name in subfolders if not name.startswith(".") and not name.endswith(".highlights")
+        )
+        yield [
+            Path(folder, name) for name in sorted(names) if not name.startswith(".") and not _NOT_EPISODES.match(name)
+        ]
 
 
 def _kind(path: Path) -> str | None:

@@ -40,7 +40,9 @@ class Recognizer:
 
     def __init__(self, folder: Path, workers: int, threads: int = 1) -> None:
         try:
-            self._model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads, num_workers=workers)
+            self._model = WhisperModel(
+                str(folder), device="cpu", compute_type="int8", cpu_threads=threads, num_workers=workers
+            )
         except (RuntimeError, ValueError) as error:
             raise RhapsodyError(f"{folder} is not a Whisper model that can be loaded: {error}") from None
 
@@ -59,7 +61,9 @@ class Recognizer:
         if not self._model.model.is_multilingual:
             return Counter({"en": 1})
         votes: Counter[str] = Counter()
-        for chunk, guesses in zip(chunks, self._model.model.detect_language(get_ctranslate2_storage(encoded)), strict=True):
+        for chunk, guesses in zip(
+            chunks, self._model.model.detect_language(get_ctranslate2_storage(encoded)), strict=True
+        ):
             votes.update({token.strip("<|>"): chance * chunk.speech_seconds for token, chance in guesses})
         return votes
 

@@ -33,7 +33,9 @@ def parse(document: Any) -> Parsed | None:
             cues = [_cue(w["text"], w["start"] / 1000, w["end"] / 1000, w.get("speaker")) for w in words]
             return Parsed(cues, language=document.get("language_code"))
         case {"segments": [{"startTime": _}, *_] as segments}:
-            return Parsed(_carried([_cue(s["body"], s["startTime"], s.get("endTime"), s.get("speaker")) for s in segments]))
+            return Parsed(
+                _carried([_cue(s["body"], s["startTime"], s.get("endTime"), s.get("speaker")) for s in segments])
+            )
         case {"segments": list(segments)} | {"words": [{"word": _}, *_] as segments} | {"chunks": list(segments)}:
             return Parsed(_whisper(segments), language=document.get("language"))
         case [{"start": _}, *_] if "text" in document[0] or "word" in document[0]:

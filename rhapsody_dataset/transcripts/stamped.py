@@ -103,7 +103,10 @@ def _timed(cues: list[Cue]) -> list[Cue] | None:
     if len(kept) <= len(stamped) * 0.6 or words > (len(kept) * _MAX_WORDS_PER_STAMP if len(kept) > 1 else 100):
         return None
     return with_speakers(
-        [cue if index in kept or cue.start is None else Cue(cue.text, speaker=cue.speaker) for index, cue in enumerate(cues)]
+        [
+            cue if index in kept or cue.start is None else Cue(cue.text, speaker=cue.speaker)
+            for index, cue in enumerate(cues)
+        ]
     )
 
 

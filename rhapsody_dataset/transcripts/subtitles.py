@@ -36,7 +36,11 @@ def parse(text: str) -> Parsed | None:
 
 
 def _blocks(lines: list[str], *, is_vtt: bool) -> list[_Block]:
-    timings = [(index, match) for index, line in enumerate(lines) if (">" in line or "→" in line) and (match := _TIMING.match(line))]
+    timings = [
+        (index, match)
+        for index, line in enumerate(lines)
+        if (">" in line or "→" in line) and (match := _TIMING.match(line))
+    ]
     if not timings:
         return []
     numbered = _last_text(lines[: timings[0][0]]).isdigit()

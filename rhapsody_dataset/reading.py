@@ -1,0 +1,106 @@
+"""Opening a built dataset, ours or the paper's authors', reading only the columns that are needed."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import datasets
+import pyarrow as pa
+import pyarrow.compute as pc
+from tqdm import tqdm
+
+from rhapsody_dataset import cache
+from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.files import staged
+from rhapsody_dataset.replay import highlight_indices
+from rhapsody_dataset.rows import FORMAT, Row
+
+_SPLIT_ALIASES = {"validation": "val", "val": "validation"}
+# The authors keep every layer's output. The paper uses the tenth.
+_HUBERT_LAYER = 9
+
+
+class Source:
+    """A dataset by its folder or its name on the Hub."""
+
+    def __init__(self, name: str | os.PathLike[str], config: str | None = None) -> None:
+        self.name = os.fspath(name)
+        try:
+            self.config = config if config and config in datasets.get_dataset_config_names(self.name) else None
+            self._builder = datasets.load_dataset_builder(self.name, self.config)
+        except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise RhapsodyError(
+                f"The dataset {self.name} could not be opened: {cause} "
+                "To make one: rhapsody dataset build DIR --out rhapsody"
+            ) from None
+
+    def has(self, split: str) -> bool:
+        return self._stored_name(split) in self._builder.config.data_files
+
+    def _stored_name(self, split: str) -> str:
+        return split if split in self._builder.config.data_files else _SPLIT_ALIASES.get(split, split)
+
+    def rows(self, split: str, columns: Iterable[str]) -> datasets.Dataset:
+        """Return a split, or several as "train+validation", with `vid`, `gt` and those `columns` that it has."""
+        wanted = sorted({"vid", "gt", *columns})
+        return datasets.concatenate_datasets([self._split(part, wanted) for part in split.split("+")])
+
+    def _split(self, split: str, wanted: Sequence[str]) -> datasets.Dataset:
+        if not self.has(split):
+            known = ", ".join(map(str, self._builder.config.data_files))
+            raise RhapsodyError(f"The dataset {self.name} has no {split} split, only {known}.")
+        split = self._stored_name(split)
+        files = self._builder.config.data_files[split]
+        entry = cache.cache_path("columns", list(files), repr(files.origin_metadata), wanted).with_suffix(".arrow")
+        if not entry.is_file():
+            with staged(entry) as draft:
+                self._copy(split, wanted, draft)
+        return datasets.Dataset.from_file(str(entry))
+
+    def _copy(self, split: str, wanted: Sequence[str], destination: Path) -> None:
+        tables = iter(tqdm(self._tables(split, wanted), f"Reading {split}", unit=" batches", leave=False, disable=None))
+        if (first := next(tables, None)) is None:
+            raise RhapsodyError(f"The {split} split of {self.name} is empty.")
+        with pa.OSFile(str(destination), "wb") as file, pa.ipc.new_stream(file, first.schema) as writer:
+            writer.write_table(first)
+            for table in tables:
+                writer.write_table(table)
+
+    def _tables(self, split: str, wanted: Sequence[str]) -> Iterator[pa.Table]:
+        stream = self._builder.as_streaming_dataset(split)
+        available = stream.column_names or list(next(iter(stream)))
+        if missing := [name for name in ("vid", "gt") if name not in available]:
+            raise RhapsodyError(f"{self.name} is not a Rhapsody dataset: it has no column {missing[0]!r}.")
+        columns = [name for name in available if name in wanted]
+        if self._builder.name == "parquet":
+            # Only this form keeps the other columns, tens of gigabytes in the authors' set, off the network.
+            features = datasets.Features({name: stream.features[name] for name in columns})
+            stream = datasets.load_dataset(
+                self.name, self.config, split=split, streaming=True, columns=columns, features=features, batch_size=8
+            )
+        for table in stream.select_columns(columns).with_format("arrow").iter(8):
+            self._check_format(table)
+            yield _one_hubert_layer(table).replace_schema_metadata()
+
+    def _check_format(self, table: pa.Table) -> None:
+        kind = table.schema.field("metadata").type if "metadata" in table.column_names else None
+        if isinstance(kind, pa.StructType) and kind.get_field_index("format") >= 0:
+            version = pc.struct_field(table["metadata"], "format")[0].as_py()
+            if isinstance(version, int) and version > FORMAT:
+                raise RhapsodyError(f"{self.name} has format {version}, from a newer Rhapsody. Upgrade to read it.")
+
+
+def _one_hubert_layer(table: pa.Table) -> pa.Table:
+    if "hubert" not in table.column_names:
+        return table
+    rows = table["hubert"].to_pylist()
+    if any(row and isinstance(row[0][0], list) for row in rows):
+        rows = [row and [layers[_HUBERT_LAYER] for layers in row] for row in rows]
+    column = pa.array(rows, pa.list_(pa.list_(pa.float32())))
+    return table.set_column(table.column_names.index("hubert"), "hubert", column)
+
+
+def labels_of(row: Row) -> list[int]:
+    """Return a row's highlights, by the paper's rule where it stores none."""
+    return highlight_indices(row["gt"]) if row.get("highlights") is None else list(row["highlights"])

@@ -1,0 +1,82 @@
+"""Small made-up episodes and recordings."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+from rhapsody_dataset import Episode, Word
+from rhapsody_dataset.audio import ffmpeg_command
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples" / "episode.opus"
+SCRIPT = ROOT / "examples" / "episode.script.txt"
+
+PLAIN = [
+    "The garden needs water when the soil is dry.",
+    "We walked along the river and talked about the weather.",
+    "Most trains leave from the second platform in the morning.",
+    "You can paint the fence with a wide brush.",
+    "My neighbour keeps the tools in a wooden shed.",
+]
+GRIPPING = "Suddenly the volcano exploded and everybody screamed."
+
+
+def words_of(text, start=0.0, seconds_each=0.4, speaker=None):
+    return [
+        Word(token, round(start + at * seconds_each, 3), round(start + (at + 1) * seconds_each, 3), speaker)
+        for at, token in enumerate(text.split())
+    ]
+
+
+def episode_of(text, **fields):
+    words = words_of(text)
+    return Episode("made-up", words[-1].end, tuple(words), "made-up.srt", **fields)
+
+
+def chatter(sentences, seed=0):
+    return " ".join(random.Random(seed).choices(PLAIN, k=sentences))
+
+
+def stamp(seconds):
+    return f"{int(seconds // 3600):02}:{int(seconds // 60 % 60):02}:{seconds % 60:06.3f}".replace(".", ",")
+
+
+def srt_of(lines, seconds_each=4.0):
+    return "".join(
+        f"{at + 1}\n{stamp(at * seconds_each)} --> {stamp((at + 1) * seconds_each)}\n{line}\n\n"
+        for at, line in enumerate(lines)
+    )
+
+
+def write_episode(folder, name, seed=0, **info):
+    """Write 400 s with a sentence to a segment. Listeners replay the eight segments about the volcano."""
+    chance = random.Random(seed)
+    first = chance.randrange(10, 80)
+    peak = range(first, first + 8)
+    lines = [GRIPPING if at in peak else chance.choice(PLAIN) for at in range(100)]
+    values = [chance.uniform(0.7, 1) if at in peak else chance.uniform(0, 0.2) for at in range(100)]
+    heatmap = [{"start_time": 4 * at, "end_time": 4 * at + 4, "value": value} for at, value in enumerate(values)]
+    details = {"id": name, "title": "The volcano exploded", "duration": 400, "heatmap": heatmap, **info}
+    (folder / f"{name}.en.srt").write_text(srt_of(lines), encoding="utf-8")
+    (folder / f"{name}.info.json").write_text(json.dumps(details), encoding="utf-8")
+    return peak
+
+
+def ffmpeg(*arguments):
+    subprocess.run(ffmpeg_command("-v", "error", "-y", *map(str, arguments)), check=True)
+
+
+def tone(path, seconds, *options, rate=44100):
+    ffmpeg("-f", "lavfi", "-i", f"sine=440:d={seconds}:r={rate}", *options, f"file:{path}")
+    return path
+
+
+def run_without_our_package(code, cwd):
+    """Run Python where importing any of our packages fails, and return what it prints last, as JSON."""
+    names = ["rhapsody_dataset", "rhapsody_model", "rhapsody_studio", "podcast_highlight"]
+    blocked = f"import sys, json; sys.modules.update(dict.fromkeys({names}))\n"
+    result = subprocess.run([sys.executable, "-c", blocked + code], cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout.splitlines()[-1])
