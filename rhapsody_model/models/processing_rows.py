@@ -1,0 +1,78 @@
+"""What the processors share: from dataset rows, ours or the paper's authors', to a padded batch."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from transformers import BatchFeature, ProcessorMixin
+
+Row = Mapping[str, Any]
+Features = dict[str, np.ndarray]
+
+
+class RowProcessor(ProcessorMixin):
+    @property
+    def columns(self) -> list[str]:
+        """The columns that `encode` reads. It never reads the replay graph."""
+        raise NotImplementedError
+
+    def encode(self, row: Row) -> Features:
+        raise NotImplementedError
+
+    def identity(self) -> str:
+        """Return a text that differs between processors whose outputs could."""
+        return json.dumps({name: value for name, value in self.to_dict().items() if name != "auto_map"}, sort_keys=True)
+
+    def pad(self, episodes: Sequence[Features], return_tensors: str | None = "pt") -> BatchFeature:
+        """Stack episodes, filling with zeros on the right. A mask among the features marks what is real."""
+        batch = {}
+        for name in episodes[0]:
+            shape = np.max([episode[name].shape for episode in episodes], axis=0)
+            batch[name] = np.zeros((len(episodes), *shape), episodes[0][name].dtype)
+            for at, episode in enumerate(episodes):
+                batch[name][at][tuple(slice(size) for size in episode[name].shape)] = episode[name]
+        return BatchFeature(batch, tensor_type=return_tensors)
+
+    def __call__(self, rows: Row | Sequence[Row], return_tensors: str | None = "pt") -> BatchFeature:
+        """Turn a row, a list of rows or a slice of a dataset into the model's inputs."""
+        if isinstance(rows, Mapping):
+            is_slice = any(isinstance(rows.get(name), list) for name in ("vid", "title", "duration"))
+            rows = (
+                [dict(zip(rows, values, strict=True)) for values in zip(*rows.values(), strict=True)]
+                if is_slice
+                else [rows]
+            )
+        return self.pad([self.encode(row) for row in rows], return_tensors)
+
+
+def metadata_of(row: Row) -> Mapping[str, Any]:
+    return _decoded(row.get("metadata")) or {}
+
+
+def duration_of(row: Row) -> float:
+    duration = row.get("duration") or metadata_of(row).get("duration")
+    return float(duration or max((end for _, _, end in words_of(row)), default=0.0))
+
+
+def words_of(row: Row) -> Iterator[tuple[str, float, float]]:
+    """Yield each word's text, start and end, from our list of words or from WhisperX's output."""
+    transcript = _decoded(row.get("transcript"))
+    if transcript is None:
+        raise ValueError(f"Row {row.get('vid')!r} has no transcript.")
+    if isinstance(transcript, Mapping):
+        transcript = transcript.get("segments") or transcript.get("word_segments") or []
+    reached = 0.0
+    for entry in transcript:
+        for word in entry.get("words") or (entry,):
+            # WhisperX leaves numerals untimed.
+            start = max(reached, entry.get("start") or 0.0) if word.get("start") is None else word["start"]
+            reached = start if word.get("end") is None else word["end"]
+            texts = (word.get("word") or word.get("text") or "").split()
+            step = (reached - start) / max(len(texts), 1)
+            for at, text in enumerate(texts):
+                yield text, start + at * step, reached - (len(texts) - at - 1) * step
+
+
+def _decoded(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value

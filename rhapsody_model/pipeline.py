@@ -1,0 +1,71 @@
+"""The `podcast-highlights` pipeline: the one route from an episode to its scores."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from transformers import Pipeline
+
+from podcast_highlight.measures import top_indices
+from rhapsody_dataset import Episode, RhapsodyError
+from rhapsody_dataset.language import require_english
+from rhapsody_dataset.rows import Row, to_row
+from rhapsody_dataset.segments import SEGMENTS
+from rhapsody_dataset.sources import find_episodes, load_episode
+from rhapsody_dataset.transcribe import Transcriber
+from rhapsody_model.models.processing_rows import duration_of
+
+
+class PodcastHighlightsPipeline(Pipeline):
+    """Takes the path of a recording or a transcript, an `Episode` or a dataset row.
+
+    Returns `id`, `title`, `duration`, the 100 `scores`, and as `highlights` the predicted segments, best first, each
+    with its `index`, `start`, `end` and `score`. `threshold` and `top_k` override the model's own settings.
+    """
+
+    _load_processor = True
+    _load_tokenizer = False
+    _load_image_processor = False
+    _load_video_processor = False
+    _load_feature_extractor = False
+
+    def __init__(self, *args: Any, asr_model: str | None = None, **kwargs: Any) -> None:
+        self._transcriber = Transcriber(asr_model, english_only=True)
+        super().__init__(*args, **kwargs)
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        # Episodes differ tenfold in length, so a batch would be mostly padding.
+        return super().__call__(inputs, **{**kwargs, "batch_size": 1})
+
+    def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return {}, {}, {name: kwargs[name] for name in ("threshold", "top_k") if kwargs.get(name) is not None}
+
+    def preprocess(self, source: str | os.PathLike[str] | Episode | Row) -> dict[str, Any]:
+        row = source if isinstance(source, dict) else self._row(source)
+        about = {"id": row.get("vid"), "title": row.get("title"), "duration": duration_of(row)}
+        return {"inputs": dict(self.processor(row)), "about": about}
+
+    def _row(self, source: str | os.PathLike[str] | Episode) -> Row:
+        if not isinstance(source, Episode):
+            if Path(source).is_dir():
+                raise RhapsodyError(f"{source} is a folder. Give the pipeline a file, or a list of files.")
+            source = load_episode(find_episodes(Path(source))[0], self._transcriber)
+        require_english(source.origin, source.language)
+        return to_row(source)
+
+    def _forward(self, prepared: dict[str, Any]) -> dict[str, Any]:
+        return {**prepared["about"], "scores": self.model(**prepared["inputs"]).scores[0]}
+
+    def postprocess(
+        self, result: dict[str, Any], threshold: float | None = None, top_k: int | None = None
+    ) -> dict[str, Any]:
+        config, scores, length = self.model.config, result["scores"].tolist(), result["duration"] / SEGMENTS
+        indices = top_indices(
+            scores,
+            config.max_predictions if top_k is None else top_k,
+            config.threshold if threshold is None else threshold,
+        )
+        highlights = [
+            {"index": at, "start": at * length, "end": (at + 1) * length, "score": scores[at]} for at in indices
+        ]
+        return {**result, "scores": scores, "highlights": highlights}

@@ -1,0 +1,1 @@
+"""What surrounds the trainer: the config file, cached inputs, a run from start to end, and the card."""

@@ -1,0 +1,164 @@
+"""One training run: from a config to a folder that `from_pretrained` opens."""
+
+import json
+import logging
+import os
+import shutil
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import TrainingArguments, set_seed
+
+from rhapsody_dataset import RhapsodyError, cache
+from rhapsody_dataset.files import write_text
+from rhapsody_dataset.reading import Source
+from rhapsody_model.models.processing_rows import RowProcessor
+from rhapsody_model.trainer import HighlightTrainer, measures_at
+from rhapsody_model.training.card import model_card
+from rhapsody_model.training.examples import Examples
+from rhapsody_model.training.kinds import new_model
+from rhapsody_model.training.recipe import Recipe, check_keys
+
+logger = logging.getLogger(__name__)
+
+RECORD = "training.json"
+"""Beside the weights: the config, the episodes trained on, and the results on validation."""
+
+_DEFAULTS = {
+    "per_device_train_batch_size": 1,
+    "per_device_eval_batch_size": 1,
+    "eval_strategy": "epoch",
+    "save_strategy": "epoch",
+    "logging_strategy": "epoch",
+    "save_total_limit": 2,
+    "report_to": "none",
+    "ddp_find_unused_parameters": False,
+}
+_WITHOUT_VALIDATION = {"eval_strategy": "no", "load_best_model_at_end": False, "metric_for_best_model": None}
+
+
+def train(recipe: Recipe, *, overwrite: bool = False) -> None:
+    """Train, or go on from the last whole checkpoint of the same run. Under `accelerate`, every process calls this."""
+    out = Path(recipe.output_dir)
+    source = Source(find_dataset(recipe.dataset), recipe.model.get("audio_feature"))
+    validated = source.has("validation") and not {"validation", "val"} & set(recipe.train_split.split("+"))
+    if recipe.tune_threshold and not validated:
+        raise RhapsodyError("tune_threshold needs a validation split that is not trained on.")
+    arguments = training_arguments(recipe, out / "checkpoints", validated=validated)
+    if not overwrite:
+        _check_free(out)
+    set_seed(arguments.seed)
+    model, processor = new_model(recipe)
+    with arguments.main_process_first():
+        examples = _examples(source, recipe.train_split, processor)
+        validation = _examples(source, "validation", processor) if validated else None
+        run = {"config": asdict(recipe), "episodes": examples.ids}
+        identity = {**run, "processes": arguments.world_size, "data": examples.fingerprint}
+        if arguments.should_save:
+            _claim(out, identity, overwrite=overwrite)
+    trainer = new_trainer(recipe, arguments, model, processor, train_dataset=examples, eval_dataset=validation)
+    if checkpoint := _last_checkpoint(out, arguments.world_size):
+        logger.info("Resuming from %s.", checkpoint)
+    trainer.train(resume_from_checkpoint=checkpoint)
+    if validation and recipe.tune_threshold:
+        model.config.threshold = best_threshold(trainer.scores(validation), validation, model.config.max_predictions)
+    results = trainer.evaluate() if validation else {}
+    if arguments.should_save:
+        # The paths of one machine mean nothing to whoever gets the model.
+        shared = {**run["config"], "dataset": _public_name(recipe.dataset), "output_dir": out.name}  # type: ignore[dict-item]
+        measures = {name.removeprefix("eval_"): value for name, value in results.items() if not _is_timing(name)}
+        _save(out, model, processor, {"format": 1, **run, "config": shared, "validation": measures})
+        logger.info("The model is in %s. Try it: rhapsody highlights EPISODE --model %s", out, out)
+    trainer.accelerator.end_training()
+
+
+def training_arguments(recipe: Recipe, folder: Path, *, validated: bool) -> TrainingArguments:
+    known = [entry.name for entry in fields(TrainingArguments) if entry.name != "output_dir"]
+    check_keys(recipe.training, [*known, "term_learning_rate"], "The config's training section")
+    values = {name: value for name, value in recipe.training.items() if name != "term_learning_rate"}
+    # Told nothing, accelerate runs each CPU process as if it were the only one.
+    on_cpus = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not torch.accelerator.is_available()
+    machine = {"use_cpu": on_cpus, "dataloader_pin_memory": torch.cuda.is_available()}
+    try:
+        return TrainingArguments(
+            str(folder), **{**_DEFAULTS, **machine, **values, **({} if validated else _WITHOUT_VALIDATION)}
+        )
+    except (ValueError, TypeError) as error:
+        raise RhapsodyError(f"The config's training section is not usable: {error}") from None
+
+
+def new_trainer(
+    recipe: Recipe, arguments: TrainingArguments, model: Any, processor: RowProcessor, **datasets: Any
+) -> HighlightTrainer:
+    extra = {name: value for name, value in recipe.training.items() if name == "term_learning_rate"}
+    return HighlightTrainer(model, arguments, processing_class=processor, **extra, **datasets)
+
+
+def find_dataset(name: str) -> str:
+    """Look one folder up too: a dataset is built at the top of the checkout, and train.py runs in training/."""
+    above = Path("..", name)
+    return str(above) if not Path(name).exists() and (above / "data").is_dir() else name
+
+
+def best_threshold(scores: np.ndarray, examples: Examples, limit: int) -> float:
+    """Return the threshold with the best mean of the five measures, of those with no more guesses than labels.
+
+    Hit rate, recall and AP all rise with more guesses, so the paper also holds their number near that of the labels.
+    """
+    candidates = np.unique(np.quantile(scores, np.linspace(0.8, 1, 81)).round(4))
+    tried = [(measures_at(scores, examples.highlights, threshold, limit), float(threshold)) for threshold in candidates]
+    return max(tried, key=lambda pair: (pair[0]["n_pred"] <= pair[0]["n_gt"], pair[0]["mean"]))[1]
+
+
+def _examples(source: Source, split: str, processor: RowProcessor) -> Examples:
+    return Examples(source.rows(split, [*processor.columns, "highlights"]), processor)
+
+
+def _check_free(out: Path) -> None:
+    if (out / RECORD).exists():
+        raise RhapsodyError(f"{out} already holds a trained model. Choose another --output-dir, or pass --overwrite.")
+    if not (out / "checkpoints" / "run.json").exists() and any(path.is_file() for path in out.glob("*")):
+        raise RhapsodyError(f"{out} holds other files. Choose another --output-dir, or pass --overwrite.")
+
+
+def _claim(out: Path, identity: dict[str, Any], *, overwrite: bool) -> None:
+    """Make sure that the checkpoints in `out` are this run's own."""
+    marker = out / "checkpoints" / "run.json"
+    if overwrite:
+        (out / RECORD).unlink(missing_ok=True)
+        for checkpoint in marker.parent.glob("checkpoint-*"):
+            shutil.rmtree(checkpoint)
+    elif any(marker.parent.glob("checkpoint-*")) and cache.load(marker) != json.loads(json.dumps(identity)):
+        raise RhapsodyError(
+            f"{out} holds an unfinished run with another config, dataset or number of processes. "
+            "Choose another --output-dir, or pass --overwrite."
+        )
+    cache.store(marker, identity)
+
+
+def _last_checkpoint(out: Path, processes: int) -> str | None:
+    """The trainer writes its state last, so a checkpoint that a kill cut short has none."""
+    whole = [
+        folder
+        for folder in out.glob("checkpoints/checkpoint-*")
+        if cache.load(folder / "trainer_state.json") and len(list(folder.glob("rng_state*"))) == processes
+    ]
+    return str(max(whole, key=lambda folder: int(folder.name.rpartition("-")[2]))) if whole else None
+
+
+def _public_name(name: str) -> str:
+    return Path(name).resolve().name if Path(find_dataset(name)).exists() else name
+
+
+def _is_timing(name: str) -> bool:
+    return name.endswith(("runtime", "per_second", "preparation_time")) or name == "epoch"
+
+
+def _save(out: Path, model: Any, processor: RowProcessor, record: dict[str, Any]) -> None:
+    model.save_pretrained(out)
+    processor.save_pretrained(out)
+    write_text(out / "README.md", model_card(record))
+    write_text(out / RECORD, json.dumps(record, indent=1) + "\n")
