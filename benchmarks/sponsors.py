@@ -31,7 +31,16 @@ def main() -> None:
             tallies[record["show"]].update(tally(record, labels[record["id"]]))
     tallies["All"] = sum(tallies.values(), Counter())
     print_table(
-        ["Show", "Episodes", "Reads", "Caught", "Over 80% out", "Read words out", "Intro and outro out", "Other talk out"],
+        [
+            "Show",
+            "Episodes",
+            "Reads",
+            "Caught",
+            "Over 80% out",
+            "Read words out",
+            "Intro and outro out",
+            "Other talk out",
+        ],
         [
             [show, count["episodes"], count["reads"], count["caught"], count["mostly"]]
             + [f"{count[f'{kind} out'] / max(count[kind], 1):.1%}" for kind in ("read", "edge", "other")]

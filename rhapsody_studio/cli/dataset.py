@@ -1,0 +1,62 @@
+"""rhapsody dataset"""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from rhapsody_dataset.replay import MAX_HIGHLIGHTS, THRESHOLD
+from rhapsody_studio.cli.shared import Commands, add_sources, positive_int, printable
+
+
+def add_parser(commands: Commands) -> None:
+    parser = commands.add_parser("dataset", help="make a dataset of episodes and their replay graphs")
+    actions = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    summary = "write Parquet files and a card that load_dataset opens"
+    build = actions.add_parser("build", help=summary, description=summary)
+    add_sources(build)
+    build.add_argument("--out", type=Path, default=Path("rhapsody"), metavar="DIR", help="default: rhapsody")
+    build.add_argument(
+        "--threshold", type=float, default=THRESHOLD, help="a highlight's value is above this (default: 0.5)"
+    )
+    build.add_argument(
+        "-k",
+        "--max-highlights",
+        type=positive_int,
+        default=MAX_HIGHLIGHTS,
+        metavar="K",
+        help="for an episode (default: 20)",
+    )
+    build.add_argument(
+        "--split-by",
+        choices=["episode", "channel"],
+        default="episode",
+        help="what stays in one split (default: episode)",
+    )
+    build.add_argument("--overwrite", action="store_true", help="replace files in --out that were edited")
+    build.set_defaults(run=run_build)
+
+
+def run_build(arguments: argparse.Namespace) -> int:
+    from rhapsody_dataset.builder import RhapsodyBuilder
+    from rhapsody_dataset.building.folder import write_dataset
+    from rhapsody_dataset.machine import cores
+    from rhapsody_dataset.splits import SPLITS
+
+    builder = RhapsodyBuilder(
+        sources=arguments.sources,
+        threshold=arguments.threshold,
+        max_highlights=arguments.max_highlights,
+        split_by=arguments.split_by,
+        asr_model=arguments.asr_model,
+        jobs=cores(),
+    )
+    try:
+        facts = write_dataset(builder, arguments.out, overwrite=arguments.overwrite)
+    finally:
+        for skipped in builder.skipped:
+            print(printable(f"Skipped {skipped.name}: {skipped.reason}"), file=sys.stderr)
+    counts = Counter(fact.split for fact in facts)
+    sizes = ", ".join(f"{counts[split]} {split}" for split in SPLITS)
+    print(f"Wrote {len(facts)} episodes to {arguments.out} ({sizes}); skipped {len(builder.skipped)}.", file=sys.stderr)
+    return int(any(skipped.failed for skipped in builder.skipped))

@@ -1,0 +1,48 @@
+"""Highlights on a terminal."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from rhapsody_dataset.episode import clock
+from rhapsody_studio.analysis import Analysis
+from rhapsody_studio.cli.shared import printable
+
+_BARS = "▁▂▃▄▅▆▇█"
+_OPENING_CHARACTERS = 190
+_CLOSING_WORDS = 12
+
+
+def sparkline(scores: Sequence[float]) -> str:
+    low, span = min(scores), (max(scores) - min(scores)) or 1.0
+    return "".join(_BARS[round((score - low) / span * (len(_BARS) - 1))] for score in scores)
+
+
+def print_highlights(analysis: Analysis) -> None:
+    console, episode = Console(highlight=False), analysis.episode
+    width = 100 if console.width >= 100 else 50
+    markers = [" "] * width
+    for highlight in reversed(analysis.highlights):
+        middle = (highlight.start + highlight.end) / 2 / episode.duration
+        markers[min(int(middle * width), width - 1)] = str(highlight.rank) if highlight.rank < 10 else "+"
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in ("#", "Start", "End", "Score"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("Words")
+    for highlight in analysis.highlights:
+        times = clock(highlight.start), clock(highlight.end)
+        table.add_row(str(highlight.rank), *times, f"{highlight.score:.2f}", Text(_excerpt(printable(highlight.text))))
+    console.print(Text(f"{printable(episode.title or episode.id)} ({clock(episode.duration)})", "bold"))
+    console.print(Text(sparkline(np.reshape(analysis.scores, (width, -1)).mean(1).tolist()), "cyan"))
+    console.print(Text("".join(markers).rstrip()), table, "", sep="\n")
+
+
+def _excerpt(text: str) -> str:
+    words = text.split()
+    opening = textwrap.shorten(" ".join(words[:-_CLOSING_WORDS]), _OPENING_CHARACTERS, placeholder=" …")
+    return f"{opening} {' '.join(words[-_CLOSING_WORDS:])}".strip()

@@ -1,0 +1,42 @@
+"""rhapsody train"""
+
+import argparse
+from pathlib import Path
+
+from rhapsody_studio.cli.shared import Commands
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "train a model from a config file; an interrupted run resumes"
+    parser = commands.add_parser("train", help=summary, description=summary)
+    parser.add_argument(
+        "config", type=Path, metavar="CONFIG", help="a YAML file, such as training/configs/compact.yaml"
+    )
+    parser.add_argument("--dataset", metavar="PATH", help="a dataset's folder or Hub name")
+    parser.add_argument("--output-dir", metavar="DIR", help="where the model goes")
+    parser.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="such as training.max_steps=10"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="start again in a folder that holds another run")
+    parser.set_defaults(run=run)
+
+
+def _setting(text: str) -> tuple[str, object]:
+    import yaml
+
+    key, equals, value = text.partition("=")
+    try:
+        if equals:
+            return key, yaml.safe_load(value)
+    except yaml.YAMLError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rhapsody_model.training.recipe import read_recipe
+    from rhapsody_model.training.run import train
+
+    given = {name: value for name in ("dataset", "output_dir") if (value := getattr(arguments, name))}
+    train(read_recipe(arguments.config, {**dict(arguments.set), **given}), overwrite=arguments.overwrite)
+    return 0

@@ -1,0 +1,1 @@
+"""Choosing the passages of an episode that are worth posting."""
