@@ -1,8 +1,9 @@
 """The `datasets` builder. `datasets` no longer runs loading scripts, so it is called directly."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from rhapsody_dataset.building.stages import SCHEMA, Skipped, prepare_rows
+from rhapsody_dataset.building.model_inputs import Entry, schema_of, with_audio, with_summaries
+from rhapsody_dataset.building.stages import Skipped, prepare_rows
 from rhapsody_dataset.errors import RhapsodyError, describe_error
+from rhapsody_dataset.features import AudioEncoder
+from rhapsody_dataset.llm import LlmSettings
 from rhapsody_dataset.replay import MAX_HIGHLIGHTS, THRESHOLD, highlight_indices
 from rhapsody_dataset.rows import FORMAT, channel_key
 from rhapsody_dataset.segments import SEGMENTS
@@ -31,6 +35,10 @@ class RhapsodyConfig(datasets.BuilderConfig):
     split_by: str = "episode"
     """Or "channel", which keeps every show within one split."""
     asr_model: str | None = None
+    llm: LlmSettings | None = None
+    """If given, this model writes the segment summaries."""
+    audio_model: str | None = None
+    """For the configs named hubert and dva, a model in place of the paper's."""
     jobs: int = 1
     """Processes that read transcripts. More than one needs the usual `if __name__ == "__main__"` guard."""
 
@@ -67,33 +75,44 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
             raise RhapsodyError(f"The threshold must be at least 0 and under 1, not {self.config.threshold}.")
         if not 1 <= self.config.max_highlights <= SEGMENTS:
             raise RhapsodyError(f"The most highlights must be 1 to {SEGMENTS}, not {self.config.max_highlights}.")
+        if self.config.name != "default":
+            AudioEncoder(self.config.name)  # refuses an unknown name
         if self.config.split_by not in ("episode", "channel"):
             raise RhapsodyError(f"Split by 'episode' or 'channel', not {self.config.split_by!r}.")
-        return datasets.DatasetInfo(features=datasets.Features.from_arrow_schema(SCHEMA))
+        return datasets.DatasetInfo(features=datasets.Features.from_arrow_schema(schema_of(self.config.name)))
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         skipped: list[Skipped] = []
         self.skipped = skipped
         plan = list(self._plan(skipped))
         self._check_splits({split for _, _, split in plan})
-        rows: dict[str, dict[str, Path]] = {split: {} for split in SPLITS}
-        prepared = prepare_rows([files for files, _, _ in plan], Transcriber(self.config.asr_model), self.config.jobs)
-        progress = tqdm(prepared, "Reading episodes", len(plan), leave=False, disable=None)
+        stages: list[Callable[[Any], Iterator[Entry | Skipped]]] = [self._read]
+        if self.config.llm:
+            stages.append(partial(with_summaries, settings=self.config.llm))
+        if self.config.name != "default":
+            stages.append(partial(with_audio, encoder=AudioEncoder(self.config.name, self.config.audio_model)))
+        entries: list[Any] = plan
+        for stage in stages:
+            outcomes = list(stage(entries))
+            skipped += [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
+            entries = [outcome for outcome in outcomes if not isinstance(outcome, Skipped)]
+            self._check_splits({entry.split for entry in entries})
+        entries.sort(key=lambda entry: entry.id)
+        by_split = {split: [entry for entry in entries if entry.split == split] for split in SPLITS}
+        return [datasets.SplitGenerator(split, {"entries": held}) for split, held in by_split.items() if held]
+
+    def _read(self, plan: list[tuple[EpisodeFiles, str, str]]) -> Iterator[Entry | Skipped]:
+        rows = prepare_rows([files for files, _, _ in plan], Transcriber(self.config.asr_model), self.config.jobs)
+        progress = tqdm(rows, "Reading episodes", len(plan), leave=False, disable=None)
         origins: dict[str, Path] = {}
         for row, (files, episode_id, split) in zip(progress, plan, strict=True):
             if isinstance(row, Skipped):
-                skipped.append(row)
+                yield row
             elif episode_id in origins:
-                reason = f"{files.origin} has the same id as {origins[episode_id]}."
-                skipped.append(Skipped(files.stem, reason, failed=False))
+                yield Skipped(files.stem, f"{files.origin} has the same id as {origins[episode_id]}.", failed=False)
             else:
-                rows[split][episode_id], origins[episode_id] = row, files.origin
-        self._check_splits({split for split in SPLITS if rows[split]})
-        return [
-            datasets.SplitGenerator(split, {"rows": [row for _, row in sorted(rows[split].items())]})
-            for split in SPLITS
-            if rows[split]
-        ]
+                origins[episode_id] = files.origin
+                yield Entry(episode_id, split, files, row)
 
     def _plan(self, skipped: list[Skipped]) -> Iterator[tuple[EpisodeFiles, str, str]]:
         """Yield each usable episode with its id and split, from info files alone: refusals come before long work."""
@@ -114,19 +133,23 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
 
     def _check_splits(self, filled: set[str]) -> None:
         if not filled:
-            raise RhapsodyError(f"No episode in {', '.join(map(str, self.config.sources))} can be used.")
+            purpose = "" if self.config.name == "default" else f" for {self.config.name} features"
+            raise RhapsodyError(f"No episode in {', '.join(map(str, self.config.sources))} can be used{purpose}.")
         if self.config.split_by == "channel" and (empty := [split for split in SPLITS if split not in filled]):
             raise RhapsodyError(
                 f"Splitting by channel leaves {' and '.join(empty)} empty. Add channels, or split by episode."
             )
 
-    def _generate_tables(self, rows: list[Path]) -> Iterator[tuple[int, pa.Table]]:
-        size = self.DEFAULT_WRITER_BATCH_SIZE
-        for first in range(0, len(rows), size):
-            table = pa.concat_tables(pq.read_table(row) for row in rows[first : first + size])
-            labels = [
-                highlight_indices(graph, threshold=self.config.threshold, limit=self.config.max_highlights)
-                for graph in table["gt"].to_pylist()
-            ]
-            field = SCHEMA.field("highlights")
-            yield first, table.set_column(SCHEMA.get_field_index(field.name), field, pa.array(labels, field.type))
+    def _generate_tables(self, entries: list[Entry]) -> Iterator[tuple[int, pa.Table]]:
+        size, schema = self.DEFAULT_WRITER_BATCH_SIZE, schema_of(self.config.name)
+        for first in range(0, len(entries), size):
+            yield first, pa.concat_tables(self._table(entry, schema) for entry in entries[first : first + size])
+
+    def _table(self, entry: Entry, schema: pa.Schema) -> pa.Table:
+        row = pq.read_table(entry.row)
+        labels = highlight_indices(
+            row["gt"][0].as_py(), threshold=self.config.threshold, limit=self.config.max_highlights
+        )
+        added = {"highlights": labels, **entry.added_columns()}
+        columns = [pa.array([added[f.name]], f.type) if f.name in added else row[f.name].cast(f.type) for f in schema]
+        return pa.table(columns, schema=schema)

@@ -6,9 +6,11 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import platformdirs
+from safetensors.numpy import save_file
 
-from rhapsody_dataset.files import write_text
+from rhapsody_dataset.files import staged, write_text
 
 
 def cache_path(kind: str, *inputs: object) -> Path:
@@ -19,6 +21,14 @@ def cache_path(kind: str, *inputs: object) -> Path:
 
 def key(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def model_state(name: str) -> object:
+    """Return what a key should hold for a model: its Hub name, or a folder's place and state."""
+    if not Path(name).is_dir():
+        return name
+    files = sorted(path for path in Path(name).iterdir() if path.is_file())
+    return [str(Path(name).resolve()), [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]]
 
 
 def content_hash(path: Path) -> str:
@@ -36,3 +46,8 @@ def load(path: Path) -> Any:
 
 def store(path: Path, value: object) -> None:
     write_text(path, json.dumps(value))
+
+
+def store_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    with staged(path) as draft:
+        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, draft)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from tqdm import tqdm
 
 from rhapsody_dataset import cache
-from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.errors import RhapsodyError, first_line
 from rhapsody_dataset.files import staged
 from rhapsody_dataset.replay import highlight_indices
 from rhapsody_dataset.rows import FORMAT, Row
@@ -29,9 +29,8 @@ class Source:
             self.config = config if config and config in datasets.get_dataset_config_names(self.name) else None
             self._builder = datasets.load_dataset_builder(self.name, self.config)
         except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
-            cause = str(error).strip().partition("\n")[0]
             raise RhapsodyError(
-                f"The dataset {self.name} could not be opened: {cause} "
+                f"The dataset {self.name} could not be opened: {first_line(error)} "
                 "To make one: rhapsody dataset build DIR --out rhapsody"
             ) from None
 
@@ -46,11 +45,19 @@ class Source:
         wanted = sorted({"vid", "gt", *columns})
         return datasets.concatenate_datasets([self._split(part, wanted) for part in split.split("+")])
 
-    def _split(self, split: str, wanted: Sequence[str]) -> datasets.Dataset:
+    def first_row(self, split: str, columns: Iterable[str]) -> Row:
+        """Return one row, without reading the rest."""
+        table = next(self._tables(self._checked_name(split.partition("+")[0]), ["vid", *columns]))
+        return table.slice(0, 1).to_pylist()[0]
+
+    def _checked_name(self, split: str) -> str:
         if not self.has(split):
             known = ", ".join(map(str, self._builder.config.data_files))
             raise RhapsodyError(f"The dataset {self.name} has no {split} split, only {known}.")
-        split = self._stored_name(split)
+        return self._stored_name(split)
+
+    def _split(self, split: str, wanted: Sequence[str]) -> datasets.Dataset:
+        split = self._checked_name(split)
         files = self._builder.config.data_files[split]
         entry = cache.cache_path("columns", list(files), repr(files.origin_metadata), wanted).with_suffix(".arrow")
         if not entry.is_file():
@@ -104,3 +111,8 @@ def _one_hubert_layer(table: pa.Table) -> pa.Table:
 def labels_of(row: Row) -> list[int]:
     """Return a row's highlights, by the paper's rule where it stores none."""
     return highlight_indices(row["gt"]) if row.get("highlights") is None else list(row["highlights"])
+
+
+def public_name(name: str) -> str:
+    """Return a Hub name as it is, and a folder without its place on this machine."""
+    return Path(name).resolve().name if Path(name).exists() else name

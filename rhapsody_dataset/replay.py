@@ -20,15 +20,11 @@ def graph_from_heatmap(heatmap: Any) -> tuple[float, ...]:
     return tuple(map(float, values))
 
 
-def without_restarts(graph: Sequence[float]) -> list[float]:
-    """Set the first value to the second: listeners restart episodes, so it measures habit rather than content."""
-    return [graph[1], *graph[1:]]
-
-
 def highlight_indices(
-    graph: Sequence[float], *, threshold: float = THRESHOLD, limit: int = MAX_HIGHLIGHTS
+    graph: Sequence[float], *, threshold: float = THRESHOLD, limit: int = MAX_HIGHLIGHTS, correct: bool = True
 ) -> list[int]:
     """Return the most replayed segments, best first."""
-    values = without_restarts(graph)
+    # Listeners restart episodes, so the first value measures habit rather than content.
+    values = [graph[1], *graph[1:]] if correct else graph
     ranked = sorted(range(len(values)), key=values.__getitem__, reverse=True)
     return [index for index in ranked[:limit] if values[index] > threshold]

@@ -39,6 +39,7 @@ def to_row(episode: Episode, *, threshold: float = THRESHOLD, limit: int = MAX_H
         "segment_texts": segment_texts(episode.words, episode.duration),
         "segment_summaries": None,
         "entire_summary": None,
+        "summary_model": None,
     }
 
 

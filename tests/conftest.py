@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests import helpers
+from tests import fakes, helpers
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -11,6 +11,8 @@ def private_caches(tmp_path_factory):
     root = tmp_path_factory.mktemp("caches")
     os.environ["RHAPSODY_CACHE"] = str(root / "rhapsody")
     os.environ["HF_MODULES_CACHE"] = str(root / "modules")
+    for name in [name for name in os.environ if name.startswith(("RHAPSODY_LLM", "OPENAI_"))]:
+        del os.environ[name]
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +38,49 @@ def dataset_folder(episodes_folder, tmp_path_factory):
     out = tmp_path_factory.mktemp("built") / "rhapsody"
     assert main(["dataset", "build", str(episodes_folder), "--out", str(out)]) == 0
     return out
+
+
+@pytest.fixture
+def endpoint(monkeypatch, tmp_path):
+    """A scripted language model on loopback, set as the one to use, with an empty cache of replies."""
+    with fakes.ScriptedEndpoint() as server:
+        monkeypatch.setenv("RHAPSODY_LLM_BASE_URL", f"{server.url}/{tmp_path.name}/v1")
+        monkeypatch.setenv("RHAPSODY_LLM_MODEL", "scripted")
+        yield server
+
+
+@pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory):
+    return fakes.save_llama(tmp_path_factory.mktemp("tiny-llama"))
+
+
+@pytest.fixture(scope="session")
+def tiny_speech_models(tmp_path_factory):
+    return {kind: fakes.save_speech_model(tmp_path_factory.mktemp(kind), kind) for kind in ("hubert", "dva")}
+
+
+@pytest.fixture(scope="session")
+def audio_episodes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recorded")
+    for name in ("ep0", "ep1", "ep2", "ep4"):  # two for training, one for testing, one for validation
+        helpers.write_episode(folder, name, seed=int(name[2:]), seconds_each=0.5)
+        helpers.ffmpeg("-ss", name[2:], "-t", 50, "-i", helpers.EXAMPLE, "-ar", 16000, folder / f"{name}.wav")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def audio_dataset(audio_episodes, tiny_speech_models, tmp_path_factory):
+    from rhapsody_studio.cli import main
+
+    out = tmp_path_factory.mktemp("built") / "rhapsody"
+    features = [f"{kind}={folder}" for kind, folder in tiny_speech_models.items()]
+    assert main(["dataset", "build", str(audio_episodes), "--out", str(out), "--audio-features", *features]) == 0
+    return out
+
+
+@pytest.fixture(scope="session")
+def authors_dataset(tmp_path_factory):
+    return fakes.save_authors_dataset(tmp_path_factory.mktemp("authors"))
 
 
 @pytest.fixture

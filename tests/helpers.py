@@ -50,16 +50,16 @@ def srt_of(lines, seconds_each=4.0):
     )
 
 
-def write_episode(folder, name, seed=0, **info):
-    """Write 400 s with a sentence to a segment. Listeners replay the eight segments about the volcano."""
+def write_episode(folder, name, seed=0, seconds_each=4, **info):
+    """Write an episode with a sentence to a segment. Listeners replay the eight segments about the volcano."""
     chance = random.Random(seed)
     first = chance.randrange(10, 80)
     peak = range(first, first + 8)
     lines = [GRIPPING if at in peak else chance.choice(PLAIN) for at in range(100)]
     values = [chance.uniform(0.7, 1) if at in peak else chance.uniform(0, 0.2) for at in range(100)]
-    heatmap = [{"start_time": 4 * at, "end_time": 4 * at + 4, "value": value} for at, value in enumerate(values)]
-    details = {"id": name, "title": "The volcano exploded", "duration": 400, "heatmap": heatmap, **info}
-    (folder / f"{name}.en.srt").write_text(srt_of(lines), encoding="utf-8")
+    heatmap = [{"start_time": seconds_each * at, "value": value} for at, value in enumerate(values)]
+    details = {"id": name, "title": "The volcano exploded", "duration": 100 * seconds_each, "heatmap": heatmap, **info}
+    (folder / f"{name}.en.srt").write_text(srt_of(lines, seconds_each), encoding="utf-8")
     (folder / f"{name}.info.json").write_text(json.dumps(details), encoding="utf-8")
     return peak
 

@@ -10,10 +10,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import yaml
 
-from rhapsody_dataset.builder import RhapsodyConfig
-from rhapsody_dataset.building.stages import Skipped
+from rhapsody_dataset import cache
+from rhapsody_dataset.builder import RhapsodyBuilder
+from rhapsody_dataset.features import DEFAULT_MODELS
+from rhapsody_dataset.markdown import table
 from rhapsody_dataset.rows import FORMAT
 from rhapsody_dataset.splits import SPLITS
+
+CONFIG_FOLDERS = {"default": "data", "hubert": "hubert", "dva": "dva"}
+
+_AUDIO_COLUMNS = {
+    "hubert": "`hubert`, the mean over time of layer 10",
+    "dva": "`dva`, the mean over time of the last layer, and `dva_scores` (arousal, dominance, valence)",
+}
 
 
 class Facts(NamedTuple):
@@ -39,29 +48,20 @@ def read_facts(folder: Path) -> Iterator[Facts]:
                         yield Facts(split, category, row["cid"], language, minutes, words, len(row["highlights"]))
 
 
-def dataset_card(facts: Sequence[Facts], config: RhapsodyConfig, skipped: Sequence[Skipped], digest: str) -> str:
-    splits = [split for split in SPLITS if any(fact.split == split for fact in facts)]
+def dataset_card(folder: Path, facts: Sequence[Facts], builders: Sequence[RhapsodyBuilder]) -> str:
+    config, skipped = builders[0].config, builders[0].skipped
     metadata = {
         "pretty_name": "Rhapsody podcast highlights",
         "language": sorted({fact.language for fact in facts if fact.language and fact.language != "und"}),
         "license": "other",
         "task_categories": ["text-classification"],
         "tags": ["podcasts", "highlight-detection"],
-        "configs": [
-            {
-                "config_name": "default",
-                "default": True,
-                # `datasets` caches a folder by its name and these settings, not by its files.
-                # Without this, it would go on loading an earlier build.
-                "description": f"Build {digest}",
-                "data_files": [{"split": split, "path": f"data/{split}-*"} for split in splits],
-            }
-        ],
+        "configs": [_config_entry(folder, builder.config.name) for builder in builders],
         "rhapsody_format": FORMAT,
     }
     # Reasons hold paths of the builder's machine, and a card gets published: it gives counts alone.
     left_out = Counter(
-        "could not be read" if entry.failed else "had no replay graph or channel, or a repeated id" for entry in skipped
+        "failed" if entry.failed else "had no replay graph or channel, or a repeated id" for entry in skipped
     )
     return _TEMPLATE.format(
         metadata=yaml.safe_dump(metadata, sort_keys=False),
@@ -71,6 +71,29 @@ def dataset_card(facts: Sequence[Facts], config: RhapsodyConfig, skipped: Sequen
         by_category=_table(facts, "category"),
         left_out="".join(f"\n{count} more {reason}." for reason, count in left_out.items()),
         config=config,
+        audio="".join(map(_audio_note, builders[1:])),
+    )
+
+
+def _config_entry(folder: Path, name: str) -> dict[str, object]:
+    files = sorted((folder / CONFIG_FOLDERS[name]).iterdir())
+    splits = [split for split in SPLITS if any(path.name.startswith(split) for path in files)]
+    return {
+        "config_name": name,
+        "default": name == "default",
+        # `datasets` caches a folder by its name and these settings, not by its files.
+        # Without this, it would go on loading an earlier build.
+        "description": f"Build {cache.key([cache.content_hash(path) for path in files])}",
+        "data_files": [{"split": split, "path": f"{CONFIG_FOLDERS[name]}/{split}-*"} for split in splits],
+    }
+
+
+def _audio_note(builder: RhapsodyBuilder) -> str:
+    name = builder.config.name
+    emotion_model = (builder.config.audio_model or DEFAULT_MODELS[name]) == DEFAULT_MODELS["dva"]
+    return (
+        f"\nThe config `{name}` has the episodes that had audio. For each segment it adds {_AUDIO_COLUMNS[name]}, "
+        f"of the model named in `audio_model`.{' That model is under CC BY-NC-SA 4.0.' * emotion_model}\n"
     )
 
 
@@ -78,13 +101,9 @@ def _table(facts: Sequence[Facts], key: str) -> str:
     groups = defaultdict(list)
     for fact in facts:
         groups[getattr(fact, key)].append(fact)
-    lines = [
-        f"| {key.capitalize()} | Episodes | Channels | Minutes | Words | Highlights | Without highlights |",
-        "| --- | ---: | ---: | ---: | ---: | ---: | ---: |",
-    ]
-    for name, group in [*groups.items(), ("All", list(facts))]:
-        cells = [
-            "".join(c if c.isalnum() or c in " &" else f"&#{ord(c)};" for c in " ".join(name.split())),
+    rows = [
+        [
+            name,
             len(group),
             len({fact.channel for fact in group} - {None}),
             _spread([fact.minutes for fact in group], 1),
@@ -92,8 +111,11 @@ def _table(facts: Sequence[Facts], key: str) -> str:
             _spread([fact.highlights for fact in group], 1),
             sum(not fact.highlights for fact in group),
         ]
-        lines.append(f"| {' | '.join(map(str, cells))} |")
-    return "\n".join(lines)
+        for name, group in [*groups.items(), ("All", list(facts))]
+    ]
+    return table(
+        [key.capitalize(), "Episodes", "Channels", "Minutes", "Words", "Highlights", "Without highlights"], rows
+    )
 
 
 def _spread(values: Sequence[float], digits: int) -> str:
@@ -137,8 +159,8 @@ assigns splits in the ratio 70:10:20, so adding episodes moves none.
 | `highlights` | Segment indices, from 0 |
 | `transcript` | Words, each with `text`, `start`, `end` and `speaker` |
 | `segment_texts` | 100 texts; a word on a boundary goes to the segment that it overlaps more |
-| `segment_summaries`, `entire_summary` | Written by a language model, or null |
-
+| `segment_summaries`, `entire_summary` | Written by the language model named in `summary_model`, or null |
+{audio}
 ## Limits and terms
 
 A graph is scaled within its episode, so values do not compare across episodes. Many peaks are where listeners land

@@ -2,11 +2,13 @@
 
 import json
 import tempfile
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from rhapsody_dataset import cache
 from rhapsody_dataset.builder import RhapsodyBuilder
-from rhapsody_dataset.building.card import Facts, dataset_card, read_facts
+from rhapsody_dataset.building.card import CONFIG_FOLDERS, Facts, dataset_card, read_facts
 from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import write_text
 from rhapsody_dataset.splits import SPLITS
@@ -15,33 +17,44 @@ from rhapsody_dataset.splits import SPLITS
 _MANIFEST = ".rhapsody.json"
 
 
-def write_dataset(builder: RhapsodyBuilder, out: Path, *, overwrite: bool = False) -> list[Facts]:
-    """Build into `out`, replacing an earlier build but nothing that the user made or edited. Return its facts."""
+def write_dataset(builders: Sequence[RhapsodyBuilder], out: Path, *, overwrite: bool = False) -> list[Facts]:
+    """Build into `out`, replacing an earlier build but nothing that the user made or edited. Return its facts.
+
+    The first builder is of the default config; any others are of the configs with audio features.
+    """
     if out.exists() and not out.is_dir():
         raise RhapsodyError(f"{out} is a file. Give a folder as --out.")
     ours = cache.load(out / _MANIFEST) or []
-    earlier = [path for path in (out / "README.md", *out.glob("data/*")) if path.is_file()]
+    earlier = dataset_files(out)
     for path in earlier:
         if not overwrite and cache.content_hash(path) not in ours:
             raise RhapsodyError(f"{path} is not as a build left it. Choose another --out, or pass --overwrite.")
     out.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".rhapsody-", dir=out if out.is_dir() else out.parent) as scratch:
         draft = Path(scratch, "dataset").absolute()
-        _prepare(builder, Path(scratch, "prepared").absolute(), draft)
+        for builder in builders:
+            _prepare(
+                builder, Path(scratch, builder.config.name).absolute(), draft / CONFIG_FOLDERS[builder.config.name]
+            )
         facts = list(read_facts(draft))
-        digest = cache.key([cache.content_hash(path) for path in sorted(draft.rglob("*.parquet"))])
-        write_text(draft / "README.md", dataset_card(facts, builder.config, builder.skipped, digest))
+        write_text(draft / "README.md", dataset_card(draft, facts, builders))
         _swap_in(draft, out, earlier, ours)
     return facts
 
 
-def _prepare(builder: RhapsodyBuilder, prepared: Path, draft: Path) -> None:
+def dataset_files(folder: Path) -> list[Path]:
+    """Return the card and the Parquet files: all that a dataset is."""
+    shards = (folder.glob(f"{name}/{split}-*.parquet") for name in CONFIG_FOLDERS.values() for split in SPLITS)
+    return [path for path in (folder / "README.md", *chain.from_iterable(shards)) if path.is_file()]
+
+
+def _prepare(builder: RhapsodyBuilder, prepared: Path, destination: Path) -> None:
     builder.download_and_prepare(str(prepared), file_format="parquet", max_shard_size="500MB")
-    (draft / "data").mkdir(parents=True)
+    destination.mkdir(parents=True)
     for split in SPLITS:
         shards = sorted(prepared.glob(f"{builder.dataset_name}-{split}*.parquet"))
         for number, shard in enumerate(shards):
-            shard.rename(draft / "data" / f"{split}-{number:05}-of-{len(shards):05}.parquet")
+            shard.rename(destination / f"{split}-{number:05}-of-{len(shards):05}.parquet")
 
 
 def _swap_in(draft: Path, out: Path, earlier: list[Path], ours: list[str]) -> None:
@@ -52,6 +65,6 @@ def _swap_in(draft: Path, out: Path, earlier: list[Path], ours: list[str]) -> No
         (out / name).parent.mkdir(exist_ok=True)
         (draft / name).replace(out / name)
     for path in earlier:
-        if path.relative_to(out) not in written and path.name.startswith(tuple(f"{split}-" for split in SPLITS)):
+        if path.relative_to(out) not in written:
             path.unlink()
     write_text(out / _MANIFEST, json.dumps(sorted(written.values())))

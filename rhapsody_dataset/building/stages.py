@@ -44,6 +44,7 @@ SCHEMA = pa.schema(
         "segment_texts": pa.list_(_TEXT),
         "segment_summaries": pa.list_(_TEXT),
         "entire_summary": _TEXT,
+        "summary_model": _TEXT,
     }
 )
 

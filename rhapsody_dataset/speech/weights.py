@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from rhapsody_dataset import cache
-from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.errors import RhapsodyError, first_line
 from rhapsody_dataset.files import staged
 
 logger = logging.getLogger(__name__)
@@ -17,12 +17,8 @@ _COPIED = ("tokenizer.json", "preprocessor_config.json")
 
 
 def model_identity(name: str) -> object:
-    """Return what a cache key should hold for a model: its Hub name, or a folder's place and state."""
-    folder = Path(name)
-    if not folder.is_dir():
-        return f"openai/whisper-{name}" if name.startswith(_SIZES) and "/" not in name else name
-    files = sorted(path for path in folder.iterdir() if path.is_file())
-    return [str(folder.resolve()), [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]]
+    is_size = name.startswith(_SIZES) and "/" not in name and not Path(name).is_dir()
+    return f"openai/whisper-{name}" if is_size else cache.model_state(name)
 
 
 def converted_model(name: str) -> Path:
@@ -50,8 +46,9 @@ def _download(name: str) -> Path:
     try:
         return Path(snapshot_download(name, allow_patterns=_WANTED))
     except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise RhapsodyError(f"The speech model {name} is no folder, and could not be downloaded: {cause}") from None
+        raise RhapsodyError(
+            f"The speech model {name} is no folder, and could not be downloaded: {first_line(error)}"
+        ) from None
 
 
 def _convert(name: str, source: Path, destination: Path) -> None:

@@ -93,7 +93,7 @@ def test_each_dialect_is_known_by_its_content(read, dialect):
         "Ada (00:00:01):\nHello there.\n\nBo (00:00:03):\nGood day.",
         "Ada  0:01\nHello there.\n\nBo  0:03\nGood day.",
         "---\ntitle: x\n---\n# A title\n**Ada:** \\[00:01\\] Hello there.\n\n**Bo:** \\[00:03\\] \\[laughs\\] Good day.",
-        "<cite>Ada:</cite><time>0:01</time><p>Hello there.</p><cite>Bo:</cite><time>0:03</time><p>Good day.</p>",
+        "<cite>Ada:</cite><time>0:01</time><p>Hello there.</p><cite>Bo:</cite><time>0:03</time>Good day.",
     ],
 )
 def test_stamped_text(read, text):

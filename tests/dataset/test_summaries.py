@@ -1,0 +1,86 @@
+import os
+from pathlib import Path
+
+import datasets
+import pytest
+
+from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset.llm import Client, EndpointError, LlmSettings
+from rhapsody_dataset.segment_summaries import summarize_episodes
+from tests.fakes import completion, summaries
+from tests.helpers import write_episode
+
+ROW = {"vid": "abc", "title": "A title", "segment_texts": [f"text {at}" for at in range(100)]}
+FAULTS = {
+    "skips": lambda text: text.replace("Segment 23: TEXT 23\n", ""),
+    "merges": lambda text: text.replace("23: TEXT 23\nSegment 24", "23-24"),
+    "renumbers": lambda text: text.replace("Segment 2", "Segment "),
+    "swaps": lambda text: text.replace("23:", "x").replace("24:", "23:").replace(" x", " 24:"),
+    "leaves one empty": lambda text: text.replace("TEXT 23", ""),
+    "is cut off": lambda text: completion(text, "length"),
+}
+
+
+def spoil(endpoint, fault, times):
+    left = [fault] * times
+
+    def script(request):
+        good = summaries(request)
+        return left.pop()(good) if "Segment 23" in good and left else good
+
+    endpoint.script = script
+
+
+def test_ten_requests_carry_the_summary_forward_and_are_paid_for_once(endpoint):
+    for _ in range(2):
+        (result,) = summarize_episodes([ROW], LlmSettings())
+    assert result == {
+        "segment_summaries": [f"TEXT {at}" for at in range(100)],
+        "entire_summary": "up to 99",
+        "summary_model": "scripted",
+    }
+    assert len(endpoint.requests) == 10
+    assert "So far: up to 29" in endpoint.requests[3]["messages"][1]["content"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_reply_out_of_form_is_asked_for_again(endpoint, fault):
+    spoil(endpoint, FAULTS[fault], 1)
+    (result,) = summarize_episodes([ROW], LlmSettings())
+    assert result["segment_summaries"] == [f"TEXT {at}" for at in range(100)]
+    assert len(endpoint.requests) == 11
+
+
+def test_a_stubborn_fault_fails_the_episode_by_name_and_a_rerun_pays_only_for_new_tries(endpoint):
+    spoil(endpoint, FAULTS["skips"], 3)
+    for _ in range(2):
+        (error,) = summarize_episodes([ROW], LlmSettings())
+    assert isinstance(error, RhapsodyError)
+    assert "abc could not be summarized" in str(error)
+    assert len(endpoint.requests) == 2 + 3
+    assert next(summarize_episodes([ROW], LlmSettings(attempts=4)))["entire_summary"] == "up to 99"
+    assert len(endpoint.requests) == 2 + 3 + 8
+
+
+def test_a_build_gives_an_estimate_first_and_keeps_the_key_to_itself(cli, endpoint, tmp_path, monkeypatch):
+    monkeypatch.setenv("RHAPSODY_LLM_API_KEY", "sk-private")
+    (folder := tmp_path / "in").mkdir()
+    write_episode(folder, "ep0")
+    command = ["dataset", "build", folder, "--out", tmp_path / "out", "--summaries"]
+    code, _, err = cli(*command, "--estimate")
+    assert (code, "10 new requests" in err, endpoint.requests, (tmp_path / "out").exists()) == (0, True, [], False)
+    code, _, err = cli(*command)
+    (row,) = datasets.load_dataset(str(tmp_path / "out"), split="train")
+    assert row["segment_summaries"] == [text.upper() for text in row["segment_texts"]]
+    assert endpoint.requests[0]["key"] == "Bearer sk-private"
+    stored = [path for root in (tmp_path, Path(os.environ["RHAPSODY_CACHE"], "replies")) for path in root.rglob("*")]
+    assert not any(b"sk-private" in path.read_bytes() for path in stored if path.is_file())
+    assert "0 new requests" in cli(*command)[2]
+
+
+def test_openais_key_does_not_go_to_another_endpoint_and_a_refused_key_stops_the_run(endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-openai")
+    endpoint.script = lambda _: (401, "{}")
+    with pytest.raises(EndpointError, match="RHAPSODY_LLM_API_KEY"):
+        Client(LlmSettings()).ask([{"role": "user", "content": "Hello"}])
+    assert "sk-openai" not in endpoint.requests[0]["key"]
