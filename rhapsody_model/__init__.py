@@ -3,10 +3,13 @@
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from rhapsody_model.loading import DEFAULT_MODEL
+from rhapsody_model.loading import CLASSES, DEFAULT_MODEL
 from rhapsody_model.models.configuration_compact import CompactHighlightConfig
+from rhapsody_model.models.configuration_llama import LlamaHighlightConfig
 from rhapsody_model.models.modeling_compact import CompactForSegmentHighlight
+from rhapsody_model.models.modeling_llama import LlamaForSegmentHighlight
 from rhapsody_model.models.processing_compact import CompactHighlightProcessor
+from rhapsody_model.models.processing_llama import LlamaHighlightProcessor
 from rhapsody_model.pipeline import PodcastHighlightsPipeline
 
 __all__ = [
@@ -14,12 +17,16 @@ __all__ = [
     "CompactForSegmentHighlight",
     "CompactHighlightConfig",
     "CompactHighlightProcessor",
+    "LlamaForSegmentHighlight",
+    "LlamaHighlightConfig",
+    "LlamaHighlightProcessor",
     "PodcastHighlightsPipeline",
 ]
 
-AutoConfig.register(CompactHighlightConfig.model_type, CompactHighlightConfig)
-AutoModel.register(CompactHighlightConfig, CompactForSegmentHighlight)
-AutoProcessor.register(CompactHighlightConfig, CompactHighlightProcessor)
+for _kind, (_model, _processor) in CLASSES.items():
+    AutoConfig.register(_kind, _model.config_class)
+    AutoModel.register(_model.config_class, _model)
+    AutoProcessor.register(_model.config_class, _processor)
 PIPELINE_REGISTRY.register_pipeline(
     "podcast-highlights", PodcastHighlightsPipeline, pt_model=AutoModel, default={"model": (DEFAULT_MODEL, None)}
 )

@@ -5,18 +5,28 @@ from typing import Any
 
 from safetensors import SafetensorError
 from transformers import PreTrainedConfig
+from transformers.utils import cached_file
 from transformers.utils.logging import disable_progress_bar
 
-from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset import RhapsodyError, cache
+from rhapsody_dataset.errors import first_line
 from rhapsody_model.models.modeling_compact import CompactForSegmentHighlight
+from rhapsody_model.models.modeling_llama import LlamaForSegmentHighlight
 from rhapsody_model.models.processing_compact import CompactHighlightProcessor
+from rhapsody_model.models.processing_llama import LlamaHighlightProcessor
 from rhapsody_model.models.processing_rows import RowProcessor
 from rhapsody_model.pipeline import PodcastHighlightsPipeline
 
 DEFAULT_MODEL = str(Path(__file__).parent / "pretrained")
 """The folder of the compact model that ships with the package."""
 
-_CLASSES: dict[str, tuple[Any, Any]] = {"rhapsody_compact": (CompactForSegmentHighlight, CompactHighlightProcessor)}
+RECORD = "training.json"
+"""Beside the weights: the config, the episodes trained on, and the results on validation."""
+
+CLASSES: dict[str, tuple[Any, Any]] = {
+    "rhapsody_compact": (CompactForSegmentHighlight, CompactHighlightProcessor),
+    "rhapsody_llama": (LlamaForSegmentHighlight, LlamaHighlightProcessor),
+}
 
 
 def load_model(name: str | None = None) -> tuple[Any, RowProcessor]:
@@ -24,18 +34,24 @@ def load_model(name: str | None = None) -> tuple[Any, RowProcessor]:
     name = name or DEFAULT_MODEL
     try:
         kind = PreTrainedConfig.get_config_dict(name)[0].get("model_type")
-        if kind not in _CLASSES:
+        if kind not in CLASSES:
             raise RhapsodyError(f"{name} is not a Rhapsody model: its config.json is missing or of another kind.")
-        model_class, processor_class = _CLASSES[kind]
-        return model_class.from_pretrained(name), processor_class.from_pretrained(name)
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise RhapsodyError(f"The model {name} could not be loaded: {cause}") from None
+        model_class, processor_class = CLASSES[kind]
+        return model_class.from_pretrained(name), processor_class.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
+        raise RhapsodyError(f"The model {name} could not be loaded: {first_line(error)}") from None
+
+
+def weights_digest(name: str) -> str:
+    """Identify a checkpoint by its weights, so that a result cannot be credited to another."""
+    names = ("model.safetensors", "adapter/adapter_model.safetensors", "adapter/head.safetensors")
+    files = [cached_file(name, file, _raise_exceptions_for_missing_entries=False) for file in names]
+    return cache.key([cache.content_hash(Path(file)) for file in files if file])
 
 
 def load_pipeline(name: str | None = None, **settings: Any) -> PodcastHighlightsPipeline:
     disable_progress_bar()
     model, processor = load_model(name)
     # The compact model scores an hour in milliseconds: a GPU would take longer to wake.
-    device = {"device": "cpu"} if isinstance(model, CompactForSegmentHighlight) else {}
+    device: dict[str, Any] = {"device": "cpu"} if isinstance(model, CompactForSegmentHighlight) else {}
     return PodcastHighlightsPipeline(model=model, processor=processor, **device, **settings)

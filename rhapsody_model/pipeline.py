@@ -9,10 +9,12 @@ from transformers import Pipeline
 from podcast_highlight.measures import top_indices
 from rhapsody_dataset import Episode, RhapsodyError
 from rhapsody_dataset.language import require_english
-from rhapsody_dataset.rows import Row, to_row
+from rhapsody_dataset.llm import LlmSettings
+from rhapsody_dataset.rows import Row
 from rhapsody_dataset.segments import SEGMENTS
 from rhapsody_dataset.sources import find_episodes, load_episode
 from rhapsody_dataset.transcribe import Transcriber
+from rhapsody_model.inputs import RowMaker
 from rhapsody_model.models.processing_rows import duration_of
 
 
@@ -29,9 +31,10 @@ class PodcastHighlightsPipeline(Pipeline):
     _load_video_processor = False
     _load_feature_extractor = False
 
-    def __init__(self, *args: Any, asr_model: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, asr_model: str | None = None, llm: LlmSettings | None = None, **kwargs: Any) -> None:
         self._transcriber = Transcriber(asr_model, english_only=True)
         super().__init__(*args, **kwargs)
+        self.row_maker = RowMaker(self.processor, llm)
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         # Episodes differ tenfold in length, so a batch would be mostly padding.
@@ -49,9 +52,11 @@ class PodcastHighlightsPipeline(Pipeline):
         if not isinstance(source, Episode):
             if Path(source).is_dir():
                 raise RhapsodyError(f"{source} is a folder. Give the pipeline a file, or a list of files.")
-            source = load_episode(find_episodes(Path(source))[0], self._transcriber)
+            (files,) = find_episodes(Path(source))
+            self.row_maker.check(files.origin, has_media=files.media is not None)
+            source = load_episode(files, self._transcriber)
         require_english(source.origin, source.language)
-        return to_row(source)
+        return self.row_maker(source)
 
     def _forward(self, prepared: dict[str, Any]) -> dict[str, Any]:
         return {**prepared["about"], "scores": self.model(**prepared["inputs"]).scores[0]}

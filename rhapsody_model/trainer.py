@@ -10,6 +10,7 @@ from transformers import EvalPrediction, Trainer, TrainingArguments
 
 from podcast_highlight.measures import PAPER_MEASURES, curve_measures, paper_measures, top_indices
 from rhapsody_model.models.modeling_compact import CompactForSegmentHighlight
+from rhapsody_model.models.modeling_llama import LlamaForSegmentHighlight
 from rhapsody_model.models.processing_rows import RowProcessor
 
 # Far above the gradients of single words, which turns Adam into plain gradient descent for them. Adam itself would
@@ -42,6 +43,17 @@ class HighlightTrainer(Trainer):
         super().save_model(output_dir, _internal_call)
         if self.args.should_save:
             self.processor.save_pretrained(output_dir or self.args.output_dir)
+
+    # The base class knows whole checkpoints and bare PEFT ones. An adapter checkpoint of ours is neither.
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        if isinstance(self.model, LlamaForSegmentHighlight):
+            self.model.load_trained_weights(resume_from_checkpoint)
+        else:
+            super()._load_from_checkpoint(resume_from_checkpoint, model)
+
+    def _load_best_model(self) -> None:
+        self.accelerator.wait_for_everyone()
+        self._load_from_checkpoint(self.state.best_model_checkpoint)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self.optimizer is None and isinstance(self.model, CompactForSegmentHighlight):  # type: ignore[has-type]

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 from torch.utils.data import Dataset
 from tqdm import tqdm
 
 from rhapsody_dataset import RhapsodyError, cache
-from rhapsody_dataset.files import staged
 from rhapsody_dataset.reading import labels_of
 from rhapsody_dataset.segments import SEGMENTS
 from rhapsody_model import models
@@ -67,7 +66,7 @@ def _encoded(table: pa.Table, processor: RowProcessor, recipe: object) -> Path:
                 features = processor.encode(row)
         except ValueError as error:
             raise RhapsodyError(str(error)) from None
-        _save(entry, features)
+        cache.store_arrays(entry, features)
     return entry
 
 
@@ -75,10 +74,5 @@ def _embeddings(processor: CompactHighlightProcessor, texts: Sequence[str]) -> n
     """Kept apart from the examples, so that trying a new cue does not run the encoder again."""
     entry = cache.cache_path("embeddings", processor.encoder, processor.encoder_revision, texts)
     if not entry.is_file():
-        _save(entry, {"embeddings": processor.embed(texts)})
+        cache.store_arrays(entry, {"embeddings": processor.embed(texts)})
     return load_file(entry)["embeddings"]
-
-
-def _save(entry: Path, arrays: Features) -> None:
-    with staged(entry) as draft:
-        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, draft)

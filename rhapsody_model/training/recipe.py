@@ -21,6 +21,7 @@ class Recipe:
     dataset: str = "rhapsody"
     train_split: str = "train"
     tune_threshold: bool = False
+    merge: bool = False
     model: dict[str, Any] = field(default_factory=dict)
     processor: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import shutil
+import sys
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -14,25 +15,23 @@ from transformers import TrainingArguments, set_seed
 
 from rhapsody_dataset import RhapsodyError, cache
 from rhapsody_dataset.files import write_text
-from rhapsody_dataset.reading import Source
+from rhapsody_dataset.reading import Source, public_name
+from rhapsody_model.loading import RECORD
 from rhapsody_model.models.processing_rows import RowProcessor
 from rhapsody_model.trainer import HighlightTrainer, measures_at
 from rhapsody_model.training.card import model_card
 from rhapsody_model.training.examples import Examples
-from rhapsody_model.training.kinds import new_model
+from rhapsody_model.training.kinds import SAMPLE_COLUMNS, new_model
 from rhapsody_model.training.recipe import Recipe, check_keys
 
 logger = logging.getLogger(__name__)
-
-RECORD = "training.json"
-"""Beside the weights: the config, the episodes trained on, and the results on validation."""
 
 _DEFAULTS = {
     "per_device_train_batch_size": 1,
     "per_device_eval_batch_size": 1,
     "eval_strategy": "epoch",
     "save_strategy": "epoch",
-    "logging_strategy": "epoch",
+    "logging_steps": 0.05,
     "save_total_limit": 2,
     "report_to": "none",
     "ddp_find_unused_parameters": False,
@@ -51,7 +50,8 @@ def train(recipe: Recipe, *, overwrite: bool = False) -> None:
     if not overwrite:
         _check_free(out)
     set_seed(arguments.seed)
-    model, processor = new_model(recipe)
+    sample = source.first_row(recipe.train_split, [*SAMPLE_COLUMNS, recipe.model.get("audio_feature") or "vid"])
+    model, processor = new_model(recipe, sample)
     with arguments.main_process_first():
         examples = _examples(source, recipe.train_split, processor)
         validation = _examples(source, "validation", processor) if validated else None
@@ -68,9 +68,11 @@ def train(recipe: Recipe, *, overwrite: bool = False) -> None:
     results = trainer.evaluate() if validation else {}
     if arguments.should_save:
         # The paths of one machine mean nothing to whoever gets the model.
-        shared = {**run["config"], "dataset": _public_name(recipe.dataset), "output_dir": out.name}  # type: ignore[dict-item]
+        shared = {**asdict(recipe), "dataset": public_name(source.name), "output_dir": out.name}
+        if "base_model" in recipe.model:
+            shared["model"] = {**recipe.model, "base_model": public_name(recipe.model["base_model"])}
         measures = {name.removeprefix("eval_"): value for name, value in results.items() if not _is_timing(name)}
-        _save(out, model, processor, {"format": 1, **run, "config": shared, "validation": measures})
+        _save(out, model, processor, {"format": 1, **run, "config": shared, "validation": measures}, merge=recipe.merge)
         logger.info("The model is in %s. Try it: rhapsody highlights EPISODE --model %s", out, out)
     trainer.accelerator.end_training()
 
@@ -81,7 +83,11 @@ def training_arguments(recipe: Recipe, folder: Path, *, validated: bool) -> Trai
     values = {name: value for name, value in recipe.training.items() if name != "term_learning_rate"}
     # Told nothing, accelerate runs each CPU process as if it were the only one.
     on_cpus = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not torch.accelerator.is_available()
-    machine = {"use_cpu": on_cpus, "dataloader_pin_memory": torch.cuda.is_available()}
+    machine = {
+        "use_cpu": on_cpus,
+        "dataloader_pin_memory": torch.cuda.is_available(),
+        "disable_tqdm": not sys.stderr.isatty(),
+    }
     try:
         return TrainingArguments(
             str(folder), **{**_DEFAULTS, **machine, **values, **({} if validated else _WITHOUT_VALIDATION)}
@@ -128,7 +134,11 @@ def _claim(out: Path, identity: dict[str, Any], *, overwrite: bool) -> None:
     """Make sure that the checkpoints in `out` are this run's own."""
     marker = out / "checkpoints" / "run.json"
     if overwrite:
-        (out / RECORD).unlink(missing_ok=True)
+        if (out / RECORD).exists():  # an earlier model's weights must not be left beside another's config
+            (out / RECORD).unlink()
+            (out / "model.safetensors").unlink(missing_ok=True)
+            for folder in ("adapter", "merged"):
+                shutil.rmtree(out / folder, ignore_errors=True)
         for checkpoint in marker.parent.glob("checkpoint-*"):
             shutil.rmtree(checkpoint)
     elif any(marker.parent.glob("checkpoint-*")) and cache.load(marker) != json.loads(json.dumps(identity)):
@@ -149,16 +159,16 @@ def _last_checkpoint(out: Path, processes: int) -> str | None:
     return str(max(whole, key=lambda folder: int(folder.name.rpartition("-")[2]))) if whole else None
 
 
-def _public_name(name: str) -> str:
-    return Path(name).resolve().name if Path(find_dataset(name)).exists() else name
-
-
 def _is_timing(name: str) -> bool:
     return name.endswith(("runtime", "per_second", "preparation_time")) or name == "epoch"
 
 
-def _save(out: Path, model: Any, processor: RowProcessor, record: dict[str, Any]) -> None:
+def _save(out: Path, model: Any, processor: RowProcessor, record: dict[str, Any], *, merge: bool) -> None:
+    """The record goes last: it marks the run as finished."""
     model.save_pretrained(out)
     processor.save_pretrained(out)
-    write_text(out / "README.md", model_card(record))
+    card = model_card(record, model.config, processor)
+    if merge and getattr(model.config, "lora", None):
+        _save(out / "merged", model.merge(), processor, record, merge=False)
+    write_text(out / "README.md", card)
     write_text(out / RECORD, json.dumps(record, indent=1) + "\n")

@@ -1,0 +1,40 @@
+"""Computing, for a new episode, the inputs that a model was trained on."""
+
+from rhapsody_dataset import Episode, RhapsodyError
+from rhapsody_dataset.features import AudioEncoder
+from rhapsody_dataset.llm import LlmSettings
+from rhapsody_dataset.rows import Row, to_row
+from rhapsody_dataset.segment_summaries import summarize_episodes
+from rhapsody_model.models.processing_rows import RowProcessor
+
+
+class RowMaker:
+    def __init__(self, processor: RowProcessor, llm: LlmSettings | None = None) -> None:
+        self._trained_with = getattr(processor, "summary_model", None)
+        self._summarized = "segment_summaries" in processor.columns
+        self._llm = llm or LlmSettings()
+        feature = getattr(processor, "audio_feature", None)
+        self._encoder = AudioEncoder(feature, processor.audio_model) if feature else None
+
+    def check(self, origin: object, *, has_media: bool) -> None:
+        """Say which setting is lacking, before any long work."""
+        if self._summarized and not self._llm.model:
+            hint = f" It was trained on those of {self._trained_with}." if self._trained_with else ""
+            raise RhapsodyError(
+                f"This model reads segment summaries, which a language model must write for {origin}: "
+                f"give --llm-model or set RHAPSODY_LLM_MODEL.{hint}"
+            )
+        if self._encoder and not has_media:
+            raise RhapsodyError(f"{origin} has no audio beside it, and this model reads {self._encoder.kind} features.")
+
+    def __call__(self, episode: Episode) -> Row:
+        self.check(episode.origin, has_media=episode.media is not None)
+        row = to_row(episode)
+        if self._encoder and episode.media:
+            row |= self._encoder.episode_features(episode.media, episode.duration)
+        if self._summarized:
+            (summaries,) = summarize_episodes([row], self._llm)
+            if isinstance(summaries, RhapsodyError):
+                raise summaries
+            row |= summaries
+        return row

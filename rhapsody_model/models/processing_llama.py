@@ -1,0 +1,78 @@
+"""From a row to the Llama model's inputs: the segments' tokens, each segment closed by a marker."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .passages import SEGMENTS
+from .processing_rows import Features, Row, RowProcessor
+
+SEGMENT_TOKEN = "<|reserved_special_token_0|>"
+
+
+class LlamaHighlightProcessor(RowProcessor):
+    """`summary_model` and `audio_model` record what made the training inputs, so that new ones can be made alike."""
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        text_column: str = "segment_summaries",
+        max_length: int = 8192,
+        audio_feature: str | None = None,
+        audio_model: str | None = None,
+        summary_model: str | None = None,
+    ) -> None:
+        if max_length <= 2 * SEGMENTS:
+            raise ValueError(f"max_length must be over {2 * SEGMENTS}, to give each segment a token and its marker.")
+        self.text_column = text_column
+        self.max_length = max_length
+        self.audio_feature = audio_feature
+        self.audio_model = audio_model
+        self.summary_model = summary_model
+        if SEGMENT_TOKEN not in tokenizer.get_vocab():
+            tokenizer.add_tokens([SEGMENT_TOKEN], special_tokens=True)
+        self.segment_token_id: int = tokenizer.convert_tokens_to_ids(SEGMENT_TOKEN)
+        super().__init__(tokenizer)
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.text_column, *([self.audio_feature] if self.audio_feature else [])]
+
+    def identity(self) -> str:
+        return super().identity() + hashlib.sha256(self.tokenizer.backend_tokenizer.to_str().encode()).hexdigest()
+
+    def encode(self, row: Row) -> Features:
+        texts = [text or "" for text in _per_segment(row, self.text_column)]
+        # A special token's spelling in someone's speech is only text.
+        pieces = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+        ids = [] if self.tokenizer.bos_token_id is None else [self.tokenizer.bos_token_id]
+        budget = segment_budget([len(piece) for piece in pieces], self.max_length - len(ids) - SEGMENTS)
+        for piece in pieces:
+            ids += [*(token for token in piece[:budget] if token != self.segment_token_id), self.segment_token_id]
+        features = {"input_ids": np.array(ids, np.int64), "attention_mask": np.ones(len(ids), np.int64)}
+        if self.audio_feature:
+            audio = np.asarray(_per_segment(row, self.audio_feature), np.float32)
+            # The authors' rows hold every layer of HuBERT. The paper uses the tenth.
+            features["audio_features"] = audio[:, 9] if audio.ndim == 3 else audio
+        return features
+
+
+def segment_budget(lengths: Sequence[int], room: int) -> int:
+    """Return the most tokens that any segment may keep. What short segments leave goes to the long ones."""
+    for done, length in enumerate(sorted(lengths)):
+        if length * (len(lengths) - done) > room:
+            return room // (len(lengths) - done)
+        room -= length
+    return max(lengths)
+
+
+def _per_segment(row: Row, column: str) -> Any:
+    values = row.get(column)
+    if values is None or len(values) != SEGMENTS:
+        raise ValueError(f"Row {row.get('vid')!r} lacks the {SEGMENTS} values of {column} that this model reads.")
+    return values
+
+
+LlamaHighlightProcessor.register_for_auto_class()

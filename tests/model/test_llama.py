@@ -1,0 +1,215 @@
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import datasets
+import pytest
+import torch
+import transformers
+import yaml
+from safetensors.torch import load_file, save_file
+
+from rhapsody_model import LlamaForSegmentHighlight, LlamaHighlightProcessor
+from rhapsody_model.loading import load_model
+from rhapsody_model.models.processing_llama import SEGMENT_TOKEN, segment_budget
+from rhapsody_model.training.kinds import llama_config, new_model
+from rhapsody_model.training.recipe import read_recipe
+from rhapsody_studio.cli import main
+from tests.fakes import save_llama
+from tests.helpers import ROOT, run_without_our_package
+
+CONFIGS = ROOT / "training" / "configs"
+LLAMA_1B = {
+    "hidden_size": 2048,
+    "intermediate_size": 8192,
+    "num_hidden_layers": 16,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 8,
+    "vocab_size": 128256,
+}
+
+
+def arguments(base, dataset, out, *settings):
+    sets = [f"model.base_model={base}", "processor.max_length=400", "training.gradient_accumulation_steps=2", *settings]
+    fixed = [CONFIGS / "llama-cpu.yaml", "--dataset", dataset, "--output-dir", out]
+    return [*map(str, fixed), *(part for setting in sets for part in ("--set", setting))]
+
+
+@pytest.fixture(scope="module")
+def trained(tiny_llama, audio_dataset, tmp_path_factory):
+    """A 4-bit adapter with an added token and an audio projection, and its merged form."""
+    out = tmp_path_factory.mktemp("llama") / "run"
+    audio = ["model.audio_feature=hubert", "model.audio_size=16", "merge=true"]
+    schedule = ["training.num_train_epochs=3", "training.learning_rate=0.02", "training.activation_checkpointing=true"]
+    assert main(["train", *arguments(tiny_llama, audio_dataset, out, *audio, *schedule)]) == 0
+    return out
+
+
+@pytest.fixture(scope="module")
+def row(audio_dataset):
+    return datasets.load_dataset(str(audio_dataset), "hubert", split="validation")[0]
+
+
+def scores_of(folder, *rows):
+    model, processor = load_model(str(folder))
+    return model(**processor(list(rows))).scores.detach()
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "threshold"), [("text", 5_638_145, 0.3), ("dva", 6_688_769, 0.425), ("hubert", 6_229_505, 0.375)]
+)
+def test_the_papers_configs_have_the_papers_sizes(name, count, threshold):
+    settings = yaml.safe_load((CONFIGS / f"llama-{name}.yaml").read_text())["model"]
+    with torch.device("meta"):
+        model = LlamaForSegmentHighlight(llama_config(LLAMA_1B, settings))
+    assert sum(parameter.numel() for parameter in model.parameters() if parameter.requires_grad) == count
+    assert (model.config.threshold, model.config.max_predictions) == (threshold, 20)
+
+
+@pytest.mark.parametrize("has_token", [False, True])
+def test_a_long_episode_keeps_its_end_and_a_spelt_marker_is_text(tmp_path, has_token):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(save_llama(tmp_path, [SEGMENT_TOKEN] * has_token))
+    processor = LlamaHighlightProcessor(tokenizer, "segment_texts", max_length=600)
+    ids = processor({"segment_texts": [f"{SEGMENT_TOKEN}<s>", *["The garden needs water " * 50] * 98, "Suddenly"]})[
+        "input_ids"
+    ][0]
+    assert 500 < len(ids) <= 600
+    assert ((ids == processor.segment_token_id).sum(), (ids == tokenizer.bos_token_id).sum()) == (100, 1)
+    assert tokenizer.decode(ids).endswith(f"Suddenly{SEGMENT_TOKEN}")
+
+
+def test_what_short_segments_leave_goes_to_the_long_ones():
+    assert [segment_budget([1, 1, 50, 90], room) for room in (4, 22, 112, 500)] == [1, 10, 60, 90]
+
+
+def test_the_loss_is_binary_cross_entropy_of_the_marker_states(tmp_path):
+    base = save_llama(tmp_path, [SEGMENT_TOKEN])
+    recipe = read_recipe(CONFIGS / "llama-cpu.yaml", {"model.base_model": str(base), "model.base_quantization": None})
+    model, processor = new_model(recipe)
+    inputs, labels = processor({"segment_texts": ["The garden"] * 100}), torch.eye(1, 100)
+    states = transformers.LlamaModel.from_pretrained(base)(**inputs).last_hidden_state
+    expected = model.head(states[inputs["input_ids"] == processor.segment_token_id]).sigmoid().T
+    assert not model.config.segment_token_added
+    torch.testing.assert_close(
+        model.eval()(**inputs, labels=labels).loss, torch.nn.functional.binary_cross_entropy(expected, labels)
+    )
+
+
+def test_a_padded_batch_gives_what_single_rows_give(trained, row):
+    short = {**row, "segment_texts": ["The"] * 100}
+    torch.testing.assert_close(
+        scores_of(trained, row, short), torch.cat([scores_of(trained, row), scores_of(trained, short)])
+    )
+
+
+def test_the_adapter_reloads_to_the_loss_that_training_measured(trained, row):
+    labels = torch.zeros(1, 100).index_fill(1, torch.tensor(row["highlights"]), 1)
+    loss = torch.nn.functional.binary_cross_entropy(scores_of(trained, row), labels)
+    assert loss.item() == pytest.approx(
+        json.loads((trained / "training.json").read_text())["validation"]["loss"], abs=1e-5
+    )
+    assert all(weight.any() for weight in load_file(trained / "adapter" / "adapter_model.safetensors").values())
+    assert json.loads((trained / "config.json").read_text())["threshold"] != 0.1
+    assert not list(trained.glob("*.bin")) + list(trained.glob("adapter/*.bin")) + list(trained.glob("merged/*.bin"))
+
+
+def test_merged_weights_score_the_same(trained, row):
+    torch.testing.assert_close(scores_of(trained / "merged", row), scores_of(trained, row), atol=1e-4, rtol=0)
+    assert not torch.allclose(scores_of(trained, {**row, "hubert": [[1.0] * 16] * 100}), scores_of(trained, row))
+
+
+def test_both_forms_score_the_same_without_our_package(trained, row, tmp_path):
+    (tmp_path / "row.json").write_text(json.dumps(row))
+    theirs = run_without_our_package(
+        "from transformers import AutoModel, AutoProcessor\n"
+        "def score(path):\n"
+        "    model, processor = (auto.from_pretrained(path, trust_remote_code=True) for auto in (AutoModel, AutoProcessor))\n"
+        "    return model(**processor(json.load(open('row.json')))).scores[0].tolist()\n"
+        f"print(json.dumps([score({str(trained)!r}), score({str(trained / 'merged')!r})]))",
+        tmp_path,
+    )
+    torch.testing.assert_close(torch.tensor(theirs), scores_of(trained, row, row), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("file", ["adapter/head.safetensors", "merged/model.safetensors"])
+@pytest.mark.parametrize("name", ["head.weight", "audio_projection.1.bias", "segment_embedding.weight"])
+def test_a_missing_weight_is_an_error(trained, tmp_path, file, name):
+    copy = shutil.copytree(trained, tmp_path / "copy")
+    save_file({key: value for key, value in load_file(trained / file).items() if key != name}, copy / file)
+    with pytest.raises(ValueError, match=f"lacks the weights {name}"):
+        transformers.AutoModel.from_pretrained(copy / "merged" if "merged" in file else copy)
+
+
+def test_the_pipeline_and_the_command_compute_the_audio_features(cli, trained, row, audio_episodes, episodes_folder):
+    expected = pytest.approx(scores_of(trained, row)[0].tolist(), abs=1e-4)
+    assert (
+        transformers.pipeline("podcast-highlights", model=str(trained))(str(audio_episodes / "ep4.wav"))["scores"]
+        == expected
+    )
+    assert (
+        json.loads(cli("highlights", audio_episodes / "ep4.wav", "--model", trained, "--json")[1])["scores"] == expected
+    )
+    assert "has no audio beside it" in cli("highlights", episodes_folder / "ep1.en.srt", "--model", trained)[2]
+
+
+def test_a_model_of_the_authors_summaries_asks_for_a_language_model(
+    cli, tiny_llama, authors_dataset, episodes_folder, tmp_path, request
+):
+    audio = ["model.audio_feature=hubert", "model.audio_size=4"]
+    assert cli("train", *arguments(tiny_llama, authors_dataset, tmp_path / "audio", *audio))[0] == 0
+    assert cli("benchmark", authors_dataset, "--system", tmp_path / "audio", "--json")[0] == 0
+    assert cli("train", *arguments(tiny_llama, authors_dataset, tmp_path / "text"))[0] == 0
+    command = ["highlights", episodes_folder / "ep1.en.srt", "--model", tmp_path / "text", "--json"]
+    assert "--llm-model" in cli(*command)[2]
+    endpoint = request.getfixturevalue("endpoint")
+    assert (cli(*command)[0], len(endpoint.requests)) == (0, 10)
+
+
+def test_a_killed_run_resumes_to_the_same_weights(cli, tiny_llama, dataset_folder, tmp_path):
+    settings = [
+        "training.num_train_epochs=4",
+        "training.load_best_model_at_end=false",
+        "training.save_strategy=steps",
+        "training.save_steps=3",
+    ]
+    whole, killed = (arguments(tiny_llama, dataset_folder, tmp_path / name, *settings) for name in ("whole", "killed"))
+    with subprocess.Popen([sys.executable, ROOT / "training" / "train.py", *killed]) as process:
+        while process.poll() is None and not any(tmp_path.glob("killed/checkpoints/checkpoint-[69]")):
+            time.sleep(0.005)
+        process.kill()
+    assert not (tmp_path / "killed" / "training.json").exists()
+    assert "another config" in cli("train", *killed, "--set", "training.seed=1")[2]
+    assert "Resuming" in cli("train", *killed)[2]
+    assert cli("train", *whole)[0] == 0
+    for file in ("adapter/adapter_model.safetensors", "adapter/head.safetensors"):
+        torch.testing.assert_close(
+            load_file(tmp_path / "killed" / file), load_file(tmp_path / "whole" / file), atol=1e-6, rtol=0
+        )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="torch's launcher needs libuv there")
+def test_two_processes_train_and_evaluate_as_one_does(cli, tiny_llama, dataset_folder, tmp_path):
+    """Without dropout, two processes of one episode take the same steps as one process of two."""
+    settings = ["model.lora={r: 8}", "training.learning_rate=0.01", "training.max_steps=4", "tune_threshold=false"]
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = [
+        sys.executable,
+        "-m",
+        "accelerate.commands.launch",
+        "--multi_gpu",
+        "--num_processes",
+        "2",
+        "--main_process_port",
+        str(port),
+    ]
+    two = arguments(tiny_llama, dataset_folder, tmp_path / "two", *settings, "training.gradient_accumulation_steps=1")
+    subprocess.run([*launch, "train.py", *two], cwd=ROOT / "training", check=True, timeout=300)
+    assert len(list(tmp_path.glob("two/checkpoints/*/rng_state_*"))) == 2
+    assert cli("train", *arguments(tiny_llama, dataset_folder, tmp_path / "one", *settings))[0] == 0
+    results = [json.loads((tmp_path / name / "training.json").read_text())["validation"] for name in ("one", "two")]
+    assert results[1] == pytest.approx(results[0], abs=2e-3)

@@ -1,0 +1,28 @@
+# The paper's "Fine-tuned Llama (text + DVA)". The authors ran it on four GPUs: 32 episodes a step.
+kind: llama
+dataset: yhpark/rhapsody
+output_dir: runs/llama-dva
+model:
+  base_model: meta-llama/Llama-3.2-1B-Instruct
+  dtype: bfloat16
+  base_quantization: {load_in_4bit: true, bnb_4bit_quant_type: nf4, bnb_4bit_use_double_quant: true}
+  lora: {r: 8, lora_alpha: 16, lora_dropout: 0.3}
+  audio_feature: dva
+  audio_size: 1024
+  threshold: 0.425
+  max_predictions: 20
+processor:
+  max_length: 8192
+training:
+  num_train_epochs: 10
+  per_device_train_batch_size: 1
+  gradient_accumulation_steps: 8
+  learning_rate: 3.0e-4
+  weight_decay: 0.01
+  activation_checkpointing: true
+  load_best_model_at_end: true
+  metric_for_best_model: mean
+  seed: 0
+card:
+  license: llama3.2
+  base_model: meta-llama/Llama-3.2-1B-Instruct
