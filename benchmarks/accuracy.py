@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import torch
 import yaml
-from common import print_table
 from transformers import set_seed
 
 from podcast_highlight.measures import episode_measures, lift, rho, top_indices
+from rhapsody_dataset.markdown import table
 from rhapsody_dataset.reading import Source
 from rhapsody_dataset.splits import FOLDS, fold_of
 from rhapsody_model.models.cues import CHAPTER_PLACES
@@ -54,7 +54,7 @@ def main() -> None:
                 np.bincount(examples.highlights[at], minlength=100) for at in trained
             )
 
-    table = []
+    lines = []
     for source, side in (("podcasts", is_podcast), ("lectures", ~is_podcast)):
         systems = [("frequency baseline", frequency, used), ("compact", by_fold[0], used)]
         if not arguments.inner:
@@ -62,8 +62,8 @@ def main() -> None:
         if source == "podcasts":
             systems.append(("compact, given chapters", by_fold[1], used))
         systems.append(("compact, trained on the other source", by_source[0], used))
-        table += [[source, name, *summary(scores, examples, side & chosen)] for name, scores, chosen in systems]
-    print_table(["Source", "System", "Episodes", "rho", "lift@5", "AP at five"], table)
+        lines += [[source, name, *summary(scores, examples, side & chosen)] for name, scores, chosen in systems]
+    print(table(["Source", "System", "Episodes", "rho", "lift@5", "AP at five"], lines))
 
 
 def held_out(recipe, examples, splits) -> np.ndarray:

@@ -3,7 +3,7 @@
 import argparse
 import json
 import lzma
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,3 @@ def as_episode(record: dict[str, Any], *, chapters: bool = False) -> Episode:
     words = timed_words([Cue(cue["text"], cue["start"], cue["end"], cue.get("speaker")) for cue in record["cues"]])
     marks = tuple(Chapter(entry["start"], entry["title"]) for entry in record.get("chapters") or ()) if chapters else ()
     return Episode(record["id"], words[-1].end, tuple(words), record["id"], language="en", chapters=marks)
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(map(str, row))} |")

@@ -8,8 +8,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from common import as_episode, parser_with_data, print_table, show_records
+from common import as_episode, parser_with_data, show_records
 
+from rhapsody_dataset.markdown import table
 from rhapsody_dataset.sentences import split_sentences
 from rhapsody_studio.clips.boilerplate import boilerplate
 from rhapsody_studio.clips.script import Script
@@ -30,22 +31,24 @@ def main() -> None:
         if record["id"] in labels:
             tallies[record["show"]].update(tally(record, labels[record["id"]]))
     tallies["All"] = sum(tallies.values(), Counter())
-    print_table(
-        [
-            "Show",
-            "Episodes",
-            "Reads",
-            "Caught",
-            "Over 80% out",
-            "Read words out",
-            "Intro and outro out",
-            "Other talk out",
-        ],
-        [
-            [show, count["episodes"], count["reads"], count["caught"], count["mostly"]]
-            + [f"{count[f'{kind} out'] / max(count[kind], 1):.1%}" for kind in ("read", "edge", "other")]
-            for show, count in tallies.items()
-        ],
+    print(
+        table(
+            [
+                "Show",
+                "Episodes",
+                "Reads",
+                "Caught",
+                "Over 80% out",
+                "Read words out",
+                "Intro and outro out",
+                "Other talk out",
+            ],
+            [
+                [show, count["episodes"], count["reads"], count["caught"], count["mostly"]]
+                + [f"{count[f'{kind} out'] / max(count[kind], 1):.1%}" for kind in ("read", "edge", "other")]
+                for show, count in tallies.items()
+            ],
+        )
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rhapsody_dataset import Episode
 from rhapsody_dataset.language import require_english
+from rhapsody_dataset.llm import LlmSettings
 from rhapsody_dataset.sources import EpisodeFiles, load_episode
 from rhapsody_dataset.transcribe import Transcriber
 from rhapsody_studio.clips.picker import Highlight, check_length, pick_highlights
@@ -36,8 +37,9 @@ class Analysis:
 class Analyser:
     """Loads each model once, and the shipped one only when an episode has passed its checks."""
 
-    def __init__(self, model: str | None = None, asr_model: str | None = None) -> None:
+    def __init__(self, model: str | None = None, asr_model: str | None = None, llm: LlmSettings | None = None) -> None:
         self._model = model
+        self._llm = llm
         self._transcriber = Transcriber(asr_model, english_only=True)
         if model:  # a wrong name should fail before an hour of transcribing, not after
             _ = self._pipeline
@@ -46,9 +48,11 @@ class Analyser:
     def _pipeline(self) -> "PodcastHighlightsPipeline":
         from rhapsody_model.loading import load_pipeline
 
-        return load_pipeline(self._model)
+        return load_pipeline(self._model, llm=self._llm)
 
     def analyse(self, files: EpisodeFiles, *, top: int = 5) -> Analysis:
+        if self._model:
+            self._pipeline.row_maker.check(files.origin, has_media=files.media is not None)
         episode = load_episode(files, self._transcriber)
         require_english(episode.origin, episode.language)
         check_length(episode)

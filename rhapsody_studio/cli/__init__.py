@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from rhapsody_dataset import RhapsodyError
-from rhapsody_studio.cli import dataset, highlights, train, transcribe
-from rhapsody_studio.cli.shared import report_error
+from rhapsody_studio.cli import benchmark, dataset, highlights, push, train, transcribe
+from rhapsody_studio.cli.shared import Stopped, report_error
 
-_COMMANDS = (highlights, transcribe, dataset, train)
+_COMMANDS = (highlights, transcribe, dataset, train, benchmark, push)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    except Stopped:
+        return 0
     except (RhapsodyError, OSError) as error:
         report_error(error)
         return 1

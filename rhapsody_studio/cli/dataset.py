@@ -3,9 +3,12 @@
 import argparse
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from rhapsody_dataset.replay import MAX_HIGHLIGHTS, THRESHOLD
+from rhapsody_studio.cli.llm_options import add_llm_options, llm_settings
+from rhapsody_studio.cli.push import add_push_parser
 from rhapsody_studio.cli.shared import Commands, add_sources, positive_int, printable
 
 
@@ -34,7 +37,17 @@ def add_parser(commands: Commands) -> None:
         help="what stays in one split (default: episode)",
     )
     build.add_argument("--overwrite", action="store_true", help="replace files in --out that were edited")
+    build.add_argument(
+        "--audio-features",
+        nargs="+",
+        default=[],
+        metavar="KIND[=MODEL]",
+        help="add the config hubert or dva, by the paper's model or another",
+    )
+    build.add_argument("--summaries", action="store_true", help="have a language model summarize each segment")
+    add_llm_options(build)
     build.set_defaults(run=run_build)
+    add_push_parser(actions, "dataset")
 
 
 def run_build(arguments: argparse.Namespace) -> int:
@@ -43,7 +56,9 @@ def run_build(arguments: argparse.Namespace) -> int:
     from rhapsody_dataset.machine import cores
     from rhapsody_dataset.splits import SPLITS
 
-    builder = RhapsodyBuilder(
+    make = partial(
+        RhapsodyBuilder,
+        llm=llm_settings(arguments) if arguments.summaries else None,
         sources=arguments.sources,
         threshold=arguments.threshold,
         max_highlights=arguments.max_highlights,
@@ -51,12 +66,18 @@ def run_build(arguments: argparse.Namespace) -> int:
         asr_model=arguments.asr_model,
         jobs=cores(),
     )
+    models = {kind: model for kind, _, model in (text.partition("=") for text in arguments.audio_features)}
+    builders = [make(), *(make(config_name=kind, audio_model=model or None) for kind, model in models.items())]
     try:
-        facts = write_dataset(builder, arguments.out, overwrite=arguments.overwrite)
+        facts = write_dataset(builders, arguments.out, overwrite=arguments.overwrite)
     finally:
-        for skipped in builder.skipped:
+        all_skipped = dict.fromkeys(skipped for builder in builders for skipped in builder.skipped)
+        for skipped in all_skipped:
             print(printable(f"Skipped {skipped.name}: {skipped.reason}"), file=sys.stderr)
     counts = Counter(fact.split for fact in facts)
     sizes = ", ".join(f"{counts[split]} {split}" for split in SPLITS)
-    print(f"Wrote {len(facts)} episodes to {arguments.out} ({sizes}); skipped {len(builder.skipped)}.", file=sys.stderr)
-    return int(any(skipped.failed for skipped in builder.skipped))
+    print(
+        f"Wrote {len(facts)} episodes to {arguments.out} ({sizes}); skipped {len(builders[0].skipped)}.",
+        file=sys.stderr,
+    )
+    return int(any(skipped.failed for skipped in all_skipped))

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from rhapsody_dataset import RhapsodyError
+from rhapsody_studio.cli.llm_options import add_llm_options, llm_settings
 from rhapsody_studio.cli.shared import (
     Commands,
     add_sources,
@@ -26,6 +27,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="write highlights.json here")
     parser.add_argument("--overwrite", action="store_true", help="replace files in --out that differ")
     parser.add_argument("--json", action="store_true", help="print one line of JSON for each episode")
+    add_llm_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -41,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise RhapsodyError(f"--transcript fits one episode, but the sources hold {len(episodes)}.")
         episodes = [episodes[0].with_transcript(arguments.transcript)]
     names = output_names(episodes)
-    analyser = Analyser(arguments.model, arguments.asr_model)
+    analyser = Analyser(arguments.model, arguments.asr_model, llm_settings(arguments))
 
     def handle(files: EpisodeFiles) -> None:
         analysis = analyser.analyse(files, top=arguments.top)

@@ -18,6 +18,10 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
+class Stopped(BaseException):
+    """The user asked to go no further."""
+
+
 def add_sources(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="audio, video, a timed transcript, or a folder")
     parser.add_argument(

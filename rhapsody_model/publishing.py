@@ -1,0 +1,116 @@
+"""Publishing to the Hugging Face Hub. A folder is laid out from a list of what belongs, so audio is never in it."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from huggingface_hub import HfApi
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.utils import validate_repo_id
+
+import podcast_highlight
+from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset.building.folder import dataset_files
+from rhapsody_dataset.errors import first_line
+from rhapsody_dataset.files import read_text, staged, write_text
+from rhapsody_model.loading import RECORD, load_model, weights_digest
+from rhapsody_model.training.card import with_results
+
+# What an earlier upload may have left, and the new one replaces. Stale shards would load as rows.
+_REPLACED = {
+    "dataset": ["data/*.parquet", "hubert/*.parquet", "dva/*.parquet"],
+    "model": ["adapter/*", "*.safetensors", "*.index.json"],
+}
+
+
+def lay_out_dataset(source: Path, folder: Path) -> None:
+    files = dataset_files(source)
+    if len(files) < 2 or files[0].name != "README.md":
+        raise RhapsodyError(f"{source} is not a dataset that `rhapsody dataset build` wrote.")
+    for path in files:
+        (folder / path.relative_to(source)).parent.mkdir(exist_ok=True)
+        shutil.copyfile(path, folder / path.relative_to(source))
+
+
+def lay_out_model(source: Path, folder: Path, results: Path | None = None) -> None:
+    """Load the model and save it afresh, which proves that it opens and puts its code beside it."""
+    model, processor = load_model(str(source))
+    if getattr(model.config, "lora", None) and Path(model.config.base_model).is_absolute():
+        raise RhapsodyError(f"{source} is an adapter over a local folder, which others lack. Publish a merged model.")
+    if Path(getattr(model.config, "base_model", None) or "").is_absolute():
+        model.config.base_model = Path(model.config.base_model).name
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    for name in (RECORD, "README.md", "LICENSE", "LICENSE.txt", "NOTICE"):
+        if (source / name).is_file():
+            shutil.copyfile(source / name, folder / name)
+    if results:
+        write_text(folder / "README.md", card_with_results(source, results))
+
+
+def card_with_results(source: Path, results: Path) -> str:
+    """Return a model's card with the row that a benchmark measured for these very weights."""
+    path = results / "results.json" if results.is_dir() else results
+    digest = weights_digest(str(source))
+    try:
+        measured = json.loads(read_text(path))
+        system = next((entry for entry in measured["systems"] if entry.get("weights") == digest), None)
+    except (ValueError, KeyError, TypeError):
+        raise RhapsodyError(f"{path} is not the results.json of `rhapsody benchmark`.") from None
+    if system is None:
+        raise RhapsodyError(f"{path} has no result for the weights in {source}. Run rhapsody benchmark with them.")
+    return with_results(read_text(source / "README.md"), measured, system)
+
+
+def lay_out_metric(repo: str, folder: Path) -> None:
+    source = Path(podcast_highlight.PATH)
+    # `evaluate.load` looks for a script named as the repository is.
+    names = {
+        "podcast_highlight.py": f"{repo.rpartition('/')[2]}.py",
+        "measures.py": "measures.py",
+        "README.md": "README.md",
+    }
+    for name, published in names.items():
+        shutil.copyfile(source / name, folder / published)
+    write_text(
+        folder / "index.html",
+        '<!doctype html><title>Podcast highlight metric</title><a href="README.md">The card</a>\n',
+    )
+
+
+def publish(
+    lay_out: Callable[[Path], None], repo: str, repo_type: str, *, public: bool = False, dry_run: Path | None = None
+) -> str:
+    """Upload what `lay_out` writes, or with `dry_run` leave it in that folder. Return where it went."""
+    try:
+        validate_repo_id(repo)
+    except HFValidationError:
+        raise RhapsodyError(f"{repo!r} is not a repository name such as you/podcast_highlight.") from None
+    if dry_run:
+        if dry_run.exists():
+            raise RhapsodyError(f"{dry_run} exists already. Give --dry-run a new folder.")
+        with staged(dry_run) as draft:
+            draft.mkdir()
+            lay_out(draft)
+        return str(dry_run)
+    with tempfile.TemporaryDirectory() as folder:
+        lay_out(Path(folder))
+        return _upload(Path(folder), repo, repo_type, public=public)
+
+
+def _upload(folder: Path, repo: str, repo_type: str, *, public: bool) -> str:
+    hub = HfApi()
+    try:
+        sdk = "static" if repo_type == "space" else None
+        url = hub.create_repo(repo, repo_type=repo_type, private=not public, exist_ok=True, space_sdk=sdk)
+        # An existing repository keeps its visibility, whatever was asked for.
+        if not public and not hub.repo_info(url.repo_id, repo_type=repo_type).private:
+            raise RhapsodyError(f"{repo} exists and is public. Pass --public to publish there.")
+        hub.upload_folder(
+            repo_id=url.repo_id, repo_type=repo_type, folder_path=folder, delete_patterns=_REPLACED.get(repo_type)
+        )
+    except (HfHubHTTPError, ValueError) as error:
+        raise RhapsodyError(f"The Hub refused {repo}: {first_line(error)} Have you run `hf auth login`?") from None
+    return str(url)

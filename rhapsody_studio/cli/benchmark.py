@@ -1,0 +1,82 @@
+"""rhapsody benchmark"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rhapsody_dataset.errors import RhapsodyError, require_extra
+from rhapsody_studio.cli.llm_options import add_llm_options, llm_settings
+from rhapsody_studio.cli.shared import Commands, positive_int, print_json, report_error
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "score systems on a dataset, and write the paper's tables and figures"
+    parser = commands.add_parser("benchmark", help=summary, description=summary)
+    parser.add_argument("dataset", metavar="DATASET", help="a folder or a Hub name")
+    parser.add_argument(
+        "--system",
+        nargs="+",
+        action="extend",
+        required=True,
+        metavar="NAME",
+        help="random, frequency, bm25, zero-shot[=LLM], zero-shot-audio[=LLM], compact, or [LABEL=]MODEL",
+    )
+    parser.add_argument("--split", default="test", help="default: test")
+    parser.add_argument("--limit", type=positive_int, metavar="N", help="use only the first N episodes")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="tables and figures, with the systems already there (default: runs/benchmark)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one line for each system; write only with --out")
+    parser.add_argument("--include-unlabelled", action="store_true", help="count episodes without highlights, as 0")
+    parser.add_argument(
+        "--trials", type=positive_int, default=1000, metavar="N", help="of random and frequency (default: 1000)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="of those trials (default: 0)")
+    parser.add_argument("--prompt", type=Path, metavar="FILE", help="for zero-shot: YAML with system and user, or text")
+    parser.add_argument(
+        "--max-segment-words", type=positive_int, metavar="N", help="for zero-shot: cut each segment to this"
+    )
+    parser.add_argument("--audio-dir", type=Path, metavar="DIR", help="for zero-shot-audio: the episodes' recordings")
+    parser.add_argument(
+        "--emotion-model", metavar="ID", help="for Figure 9, where the dataset has dva but no dva_scores"
+    )
+    add_llm_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rhapsody_model.benchmark import ResultsFolder
+    from rhapsody_model.benchmarking.measuring import summary
+    from rhapsody_model.benchmarking.systems import Trial, run_system
+    from rhapsody_model.benchmarking.tables import headline_table
+
+    names = ("dataset", "split", "limit", "prompt", "audio_dir", "max_segment_words", "trials", "seed")
+    trial = Trial(**{name: getattr(arguments, name) for name in names}, llm=llm_settings(arguments))
+    episodes = trial.episodes
+    out = arguments.out or (None if arguments.json else Path("runs", "benchmark"))
+    folder = ResultsFolder(out, trial) if out else None
+    if folder:
+        require_extra("benchmark", "matplotlib")
+    summaries, failed = [], False
+    for name in arguments.system:
+        try:
+            result = run_system(name, trial)
+        except (RhapsodyError, OSError) as error:
+            report_error(error)
+            failed = True
+            continue
+        failed |= "failed" in result.unanswered
+        summaries.append(summary(result, episodes, include_unlabelled=arguments.include_unlabelled))
+        if folder:
+            folder.add(result)
+        if arguments.json:
+            print_json({"format": 1, **summaries[-1]})
+    if summaries and not arguments.json:
+        print(headline_table(summaries))
+    if summaries and folder:
+        folder.write_report(include_unlabelled=arguments.include_unlabelled, emotion_model=arguments.emotion_model)
+        print(f"Tables and figures are in {out}.", file=sys.stderr)
+    return int(failed)

@@ -1,0 +1,57 @@
+"""rhapsody dataset push, rhapsody model push and rhapsody metric push"""
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+
+from rhapsody_studio.cli.shared import Commands
+
+
+def add_parser(commands: Commands) -> None:
+    for kind in ("model", "metric"):
+        parser = commands.add_parser(
+            kind, help=f"publish {'a' if kind == 'model' else 'the'} {kind} to the Hugging Face Hub"
+        )
+        add_push_parser(parser.add_subparsers(title="commands", metavar="COMMAND", required=True), kind)
+
+
+def add_push_parser(actions: Commands, kind: str) -> None:
+    summary = f"upload the {kind} to the Hugging Face Hub, privately unless --public"
+    parser = actions.add_parser("push", help=summary, description=summary)
+    if kind != "metric":
+        parser.add_argument(
+            "folder", metavar="DIR", help="its folder" + ", or compact for the shipped one" * (kind == "model")
+        )
+    parser.add_argument("repo", metavar="REPO", help="such as you/name")
+    parser.add_argument("--public", action="store_true", help="let anyone see it")
+    parser.add_argument(
+        "--dry-run",
+        nargs="?",
+        const="",
+        metavar="OUT",
+        help="upload nothing, and write the exact folder (default: runs/upload/NAME)",
+    )
+    if kind == "model":
+        parser.add_argument("--results", type=Path, metavar="DIR", help="a benchmark's output, for the card")
+    parser.set_defaults(run=partial(run, kind))
+
+
+def run(kind: str, arguments: argparse.Namespace) -> int:
+    from rhapsody_model import DEFAULT_MODEL, publishing
+
+    if kind == "dataset":
+        lay_out = partial(publishing.lay_out_dataset, Path(arguments.folder))
+    elif kind == "model":
+        shipped = arguments.folder == "compact" and not Path("compact").is_dir()
+        source = Path(DEFAULT_MODEL if shipped else arguments.folder)
+        lay_out = partial(publishing.lay_out_model, source, results=arguments.results)
+    else:
+        lay_out = partial(publishing.lay_out_metric, arguments.repo)
+    dry_run = None
+    if arguments.dry_run is not None:
+        dry_run = Path(arguments.dry_run or Path("runs", "upload", arguments.repo.rpartition("/")[2]))
+    repo_type = "space" if kind == "metric" else kind
+    place = publishing.publish(lay_out, arguments.repo, repo_type, public=arguments.public, dry_run=dry_run)
+    print(f"{'Wrote' if dry_run else 'Published'} {place}", file=sys.stderr)
+    return 0
