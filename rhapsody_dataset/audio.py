@@ -3,7 +3,7 @@
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -11,12 +11,14 @@ from typing import IO
 
 import imageio_ffmpeg
 import numpy as np
+from safetensors.numpy import load_file
 
 from rhapsody_dataset import cache
 from rhapsody_dataset.episode import MAX_DURATION_S
 from rhapsody_dataset.errors import RhapsodyError
 
 SAMPLE_RATE = 16_000
+LEVELS_PER_S = 50
 _BLOCK_S = 8
 _PHASE_WINDOW = SAMPLE_RATE // 2
 
@@ -104,15 +106,71 @@ def _mono(stereo: np.ndarray) -> np.ndarray:
 
 def duration(path: Path) -> float:
     """Decode the whole file, once, and return its length in seconds."""
-    entry = cache.cache_path("durations", cache.content_hash(path))
-    if (seconds := cache.load(entry)) is None:
-        seconds = sum(len(block) for block in stream(path)) / SAMPLE_RATE
-        cache.store(entry, seconds)
-    return seconds
+    return float(_survey(path)["samples"][0]) / SAMPLE_RATE
+
+
+def levels(path: Path) -> np.ndarray:
+    """Return the sound's level in dBFS, LEVELS_PER_S times a second."""
+    return _survey(path)["levels"]
+
+
+def _survey(path: Path) -> dict[str, np.ndarray]:
+    entry = cache.cache_path("surveys", cache.content_hash(path))
+    if not entry.is_file():
+        frame = SAMPLE_RATE // LEVELS_PER_S
+        samples, powers, held = 0, [], np.zeros(0, np.float32)
+        for block in stream(path):
+            samples += len(block)
+            whole, held = np.split(np.concatenate([held, block]), [(len(held) + len(block)) // frame * frame])
+            powers.append(np.square(whole).reshape(-1, frame).mean(1))
+        cache.store_arrays(
+            entry, {"samples": np.array([samples]), "levels": 10 * np.log10(np.concatenate(powers) + 1e-10)}
+        )
+    return load_file(entry)
+
+
+def excerpts(blocks: Iterable[np.ndarray], spans: Sequence[tuple[int, int]]) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each span of samples, with its index, as the stream passes its end.
+
+    Counting decoded samples is exact, where seeking in a VBR or joined file may not be.
+    """
+    pieces: dict[int, list[np.ndarray]] = {index: [] for index in range(len(spans))}
+    offset = 0
+    for block in blocks:
+        for index in list(pieces):
+            start, stop = spans[index]
+            if start < offset + len(block):
+                pieces[index].append(block[max(start - offset, 0) : stop - offset])
+            if stop <= offset + len(block):
+                yield index, np.concatenate(pieces.pop(index) or [block[:0]])
+        offset += len(block)
+        if not pieces:
+            return
+    yield from ((index, np.concatenate(held)) for index, held in pieces.items() if held)
+
+
+def run_ffmpeg(*arguments: str, task: str, feed: bytes | None = None, cwd: Path | None = None) -> str:
+    """Run ffmpeg and return its log. `task` starts the error's message."""
+    result = subprocess.run(ffmpeg_command("-nostats", "-y", *arguments), input=feed, cwd=cwd, capture_output=True)
+    log = result.stderr.decode(errors="replace")
+    if result.returncode:
+        causes = re.findall(r"(?im)^.*(?:no space|error|invalid|unable).*$", log) or [log.strip().rpartition("\n")[2]]
+        raise RhapsodyError(f"{task}: {causes[0].strip()}")
+    return log
+
+
+def header(path: Path) -> str:
+    """Return ffmpeg's description of a file."""
+    return subprocess.run(ffmpeg_command(*input_arguments(path)), capture_output=True).stderr.decode(errors="replace")
+
+
+def picture_stream(path: Path, *, cover: bool = False) -> re.Match[str] | None:
+    """Find the moving picture, or the cover art. The match has the groups index, width, height and details."""
+    pattern = r"(?m)^  Stream #0:(?P<index>\d+)\S*: Video: .*?, (?P<width>\d+)x(?P<height>\d+)(?P<details>.*)$"
+    return next((m for m in re.finditer(pattern, header(path)) if ("attached pic" in m["details"]) == cover), None)
 
 
 def claimed_duration(path: Path) -> float | None:
     """Return the header's duration, which is quick to get and good enough only for a progress bar."""
-    log = subprocess.run(ffmpeg_command(*input_arguments(path)), capture_output=True, check=False).stderr
-    match = re.search(rb"Duration: (\d+):(\d+):([\d.]+)", log)
+    match = re.search(r"Duration: (\d+):(\d+):([\d.]+)", header(path))
     return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3]) if match else None

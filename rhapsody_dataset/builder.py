@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from rhapsody_dataset.building.model_inputs import Entry, schema_of, with_audio, with_summaries
-from rhapsody_dataset.building.stages import Skipped, prepare_rows
+from rhapsody_dataset.building.runners import Runner, Skipped, runner_for
+from rhapsody_dataset.building.stages import ReadRow
 from rhapsody_dataset.errors import RhapsodyError, describe_error
 from rhapsody_dataset.features import AudioEncoder
 from rhapsody_dataset.llm import LlmSettings
@@ -22,6 +23,7 @@ from rhapsody_dataset.rows import FORMAT, channel_key
 from rhapsody_dataset.segments import SEGMENTS
 from rhapsody_dataset.sources import EpisodeFiles, find_episodes
 from rhapsody_dataset.sources.info import describe
+from rhapsody_dataset.speech.choice import Asr
 from rhapsody_dataset.splits import SPLITS, split_of
 from rhapsody_dataset.transcribe import Transcriber
 
@@ -29,25 +31,29 @@ from rhapsody_dataset.transcribe import Transcriber
 @dataclass
 class RhapsodyConfig(datasets.BuilderConfig):
     sources: Sequence[str | Path] = ()
-    """Folders or files of episodes. Each needs an info file with a replay graph."""
+    """Folders or files of episodes. Each needs an info file with a replay graph, or a retention file."""
     threshold: float = THRESHOLD
     max_highlights: int = MAX_HIGHLIGHTS
     split_by: str = "episode"
     """Or "channel", which keeps every show within one split."""
-    asr_model: str | None = None
+    asr: Asr | None = None
     llm: LlmSettings | None = None
     """If given, this model writes the segment summaries."""
     audio_model: str | None = None
     """For the configs named hubert and dva, a model in place of the paper's."""
     jobs: int = 1
     """Processes that read transcripts. More than one needs the usual `if __name__ == "__main__"` guard."""
+    ray: str | None = None
+    """The address of a Ray cluster, to read episodes and compute audio features there."""
 
     def episodes(self) -> list[EpisodeFiles]:
-        return [files for source in self.sources for files in find_episodes(Path(source))]
+        # A cluster's workers run in another folder.
+        paths = (Path(source).absolute() if self.ray else Path(source) for source in self.sources)
+        return [files for path in paths for files in find_episodes(path)]
 
     def create_config_id(self, config_kwargs: dict[str, Any], custom_features: Any = None) -> str:
         """Name the prepared data by the files' state too, so that a changed folder is built again."""
-        paths = [path for files in self.episodes() for path in (files.media, *files.transcripts, files.info) if path]
+        paths = [path for files in self.episodes() for path in files.paths]
         state = [
             (str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()
         ]
@@ -86,11 +92,14 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
         self.skipped = skipped
         plan = list(self._plan(skipped))
         self._check_splits({split for _, _, split in plan})
-        stages: list[Callable[[Any], Iterator[Entry | Skipped]]] = [self._read]
+        runner = runner_for(self.config.ray, self.config.jobs)
+        stages: list[Callable[[Any], Iterator[Entry | Skipped]]] = [partial(self._read, runner=runner)]
         if self.config.llm:
             stages.append(partial(with_summaries, settings=self.config.llm))
         if self.config.name != "default":
-            stages.append(partial(with_audio, encoder=AudioEncoder(self.config.name, self.config.audio_model)))
+            stages.append(
+                partial(with_audio, encoder=AudioEncoder(self.config.name, self.config.audio_model), runner=runner)
+            )
         entries: list[Any] = plan
         for stage in stages:
             outcomes = list(stage(entries))
@@ -101,8 +110,8 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
         by_split = {split: [entry for entry in entries if entry.split == split] for split in SPLITS}
         return [datasets.SplitGenerator(split, {"entries": held}) for split, held in by_split.items() if held]
 
-    def _read(self, plan: list[tuple[EpisodeFiles, str, str]]) -> Iterator[Entry | Skipped]:
-        rows = prepare_rows([files for files, _, _ in plan], Transcriber(self.config.asr_model), self.config.jobs)
+    def _read(self, plan: list[tuple[EpisodeFiles, str, str]], runner: Runner) -> Iterator[Entry | Skipped]:
+        rows = runner.map(ReadRow(Transcriber(self.config.asr)), [files for files, _, _ in plan])
         progress = tqdm(rows, "Reading episodes", len(plan), leave=False, disable=None)
         origins: dict[str, Path] = {}
         for row, (files, episode_id, split) in zip(progress, plan, strict=True):
@@ -124,7 +133,11 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
                 continue
             key = channel_key(episode) if self.config.split_by == "channel" else episode.id
             if episode.graph is None:
-                lack = "no heatmap in its info file" if files.info else f"no {files.stem}.info.json beside it"
+                lack = (
+                    "no heatmap in its info file"
+                    if files.info
+                    else f"no {files.stem}.info.json or .retention.csv beside it"
+                )
                 skipped.append(Skipped(files.stem, f"{files.origin} has no replay graph: {lack}.", failed=False))
             elif key is None:
                 skipped.append(Skipped(files.stem, f"{files.info} names no channel to split by.", failed=False))

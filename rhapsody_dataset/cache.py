@@ -13,10 +13,13 @@ from safetensors.numpy import save_file
 from rhapsody_dataset.files import staged, write_text
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("RHAPSODY_CACHE") or platformdirs.user_cache_dir("rhapsody"))
+
+
 def cache_path(kind: str, *inputs: object) -> Path:
     """Return the place for the result that these JSON-serializable inputs determine."""
-    root = Path(os.environ.get("RHAPSODY_CACHE") or platformdirs.user_cache_dir("rhapsody"))
-    return root / kind / key(inputs)
+    return cache_root() / kind / key(inputs)
 
 
 def key(value: object) -> str:

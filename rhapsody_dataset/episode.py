@@ -58,6 +58,8 @@ class Episode:
     media: Path | None = None
     graph: tuple[float, ...] | None = None
     """The replay graph: 100 raw values from 0 to 1."""
+    graph_kind: str = "replay"
+    """Or "retention", where the graph was made from the creator's audience retention."""
     chapters: tuple[Chapter, ...] = ()
     description: str = ""
     channel: str | None = None
@@ -65,6 +67,8 @@ class Episode:
     playlist_id: str | None = None
     category: str | None = None
     view_count: int | None = None
+    word_timed: bool = False
+    """Whether each word's time was measured. Otherwise most are estimates between a transcript's timestamps."""
 
 
 def clock(seconds: float) -> str:

@@ -8,6 +8,10 @@ class RhapsodyError(Exception):
     """Bad input or a missing part. The message names the file, the cause and the way on."""
 
 
+class SetupError(RhapsodyError):
+    """Something that every episode needs is missing or refuses, so going on to the next is no use."""
+
+
 def describe_error(error: Exception) -> str:
     """Return an expected error as one line."""
     if isinstance(error, OSError) and error.strerror:
@@ -25,4 +29,4 @@ def require_extra(extra: str, module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise RhapsodyError(f"This needs {module}. In Rhapsody's folder, run: pip install '.[{extra}]'") from None
+        raise SetupError(f"This needs {module}. In Rhapsody's folder, run: pip install '.[{extra}]'") from None

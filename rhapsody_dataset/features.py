@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 from tqdm import tqdm
 
 from rhapsody_dataset import audio, cache
-from rhapsody_dataset.errors import RhapsodyError, first_line, require_extra
+from rhapsody_dataset.errors import RhapsodyError, SetupError, first_line, require_extra
 from rhapsody_dataset.segments import SEGMENTS
 
 DEFAULT_MODELS = {
@@ -43,7 +43,7 @@ class AudioEncoder:
         try:
             return SpeechNetwork(self.model, layer=_HUBERT_LAYER if self.kind == "hubert" else None)
         except (OSError, ValueError, RuntimeError) as error:
-            raise AudioModelError(f"The audio model {self.model} could not be loaded: {first_line(error)}") from None
+            raise SetupError(f"The audio model {self.model} could not be loaded: {first_line(error)}") from None
 
     def embed(self, waveforms: np.ndarray, sample_rate: int = audio.SAMPLE_RATE) -> np.ndarray:
         """Return the mean state over time for each of a batch of equally long waveforms."""
@@ -71,10 +71,6 @@ class AudioEncoder:
                 columns["dva_scores"] = self.network.emotions(columns["dva"])
             cache.store_arrays(entry, columns)
         return entry
-
-
-class AudioModelError(RhapsodyError):
-    """No episode can get its features, so a build stops."""
 
 
 def equal_pieces(media: Path, duration: float, count: int) -> Iterator[np.ndarray]:

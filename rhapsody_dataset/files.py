@@ -1,29 +1,45 @@
 """Reading users' text files, and writing so that an interruption never leaves half a result."""
 
+import difflib
+import re
 import shutil
+import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import charset_normalizer
 
 from rhapsody_dataset.errors import RhapsodyError
 
 MAX_TEXT_BYTES = 200_000_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+MANIFEST = ".rhapsody.json"
+"""In a folder of our output: the hashes of the files that we wrote. Only those are ever replaced unasked."""
 
 
 def read_text(path: Path) -> str:
-    """Read a file saved as UTF-8, UTF-16 or Windows-1252."""
+    """Read a file saved as UTF-8, as UTF-16 with its byte order mark, or as Windows-1252."""
+    from bs4 import UnicodeDammit
+
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise RhapsodyError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for a text file.")
-    match = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise RhapsodyError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text.rstrip("\0"):
+        raise RhapsodyError(f"{path} is not text, or is UTF-16 with no byte order mark. Save it as UTF-8.")
+    return text.rstrip("\0")
+
+
+def whole_text(text: str) -> str:
+    """Replace the halves of emoji that JSON can spell, and that no file or terminal takes."""
+    return text.encode(errors="replace").decode()
+
+
+def check_keys(values: Iterable[str], known: Iterable[str], where: str) -> None:
+    """Refuse a misspelt setting, which would otherwise leave its default in force without a word."""
+    known = list(known)
+    for key in values:
+        if key not in known:
+            guess = difflib.get_close_matches(str(key), known, 1)
+            raise RhapsodyError(f"{where} has an unknown key {key!r}.{f' Did you mean {guess[0]}?' if guess else ''}")
 
 
 @contextmanager
@@ -45,10 +61,16 @@ def write_text(path: Path, text: str) -> None:
         draft.write_bytes(text.encode())
 
 
-def write_results(files: dict[Path, str], *, overwrite: bool = False) -> None:
+def write_all(files: dict[Path, str], *, overwrite: bool = False) -> None:
     """Write every file, or none if one would replace something different: it may be the user's own work."""
     for path, text in files.items():
         if not overwrite and path.exists() and path.read_bytes() != text.encode():
             raise RhapsodyError(f"{path} exists with other content. Choose another --out, or pass --overwrite.")
     for path, text in files.items():
         write_text(path, text)
+
+
+def slug(text: str, length: int = 48) -> str:
+    """Return a file name that is safe on every system, from other people's text."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", re.sub("['’]", "", text)).lower())
+    return "-".join(words).encode()[:length].decode(errors="ignore").strip("-")

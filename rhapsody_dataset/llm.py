@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from tqdm import tqdm
 
 from rhapsody_dataset import cache
-from rhapsody_dataset.errors import RhapsodyError, require_extra
+from rhapsody_dataset.errors import RhapsodyError, SetupError, require_extra
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class RequestFailedError(RhapsodyError):
     """One request got no reply. Others may, and a rerun asks again."""
 
 
-class EndpointError(RhapsodyError):
+class EndpointError(SetupError):
     """No request can succeed, so the run stops."""
 
 

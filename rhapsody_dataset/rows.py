@@ -31,6 +31,7 @@ def to_row(episode: Episode, *, threshold: float = THRESHOLD, limit: int = MAX_H
             "chapters": [chapter._asdict() for chapter in episode.chapters],
         },
         "gt": list(graph) if graph else None,
+        "label_kind": episode.graph_kind if graph else None,
         "highlights": highlight_indices(graph, threshold=threshold, limit=limit) if graph else None,
         "transcript": [
             {"text": text, "start": start, "end": end, "speaker": speaker}

@@ -1,6 +1,7 @@
 """The paper's 100 equal segments, one for each value of a replay graph."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rhapsody_dataset.episode import Word
 
@@ -21,3 +22,12 @@ def segment_texts(words: Iterable[Word], duration: float) -> list[str]:
     for word in words:
         segments[segment_index(word, duration)].append(word.text)
     return [" ".join(texts) for texts in segments]
+
+
+def mean_scores(scores: Sequence[float], duration: float, starts: Any, ends: Any) -> Any:
+    """Average the segments' scores over a stretch of time, or over each of many."""
+    import numpy as np  # `--help` imports this module
+
+    edges = np.linspace(0, duration, len(scores) + 1)
+    area = np.concatenate([[0], np.cumsum(scores)]) * duration / len(scores)
+    return (np.interp(ends, edges, area) - np.interp(starts, edges, area)) / np.maximum(ends - starts, 1e-9)

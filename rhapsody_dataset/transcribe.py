@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from itertools import chain, islice
@@ -14,9 +14,11 @@ from tqdm import tqdm
 
 from rhapsody_dataset import audio, cache
 from rhapsody_dataset.episode import Word
-from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.errors import RhapsodyError, SetupError
 from rhapsody_dataset.language import require_english
 from rhapsody_dataset.machine import cores
+from rhapsody_dataset.speech import whisperx
+from rhapsody_dataset.speech.choice import ENGINES, Asr
 from rhapsody_dataset.speech.weights import converted_model, model_identity
 from rhapsody_dataset.transcripts import Transcript
 
@@ -35,40 +37,81 @@ _LANGUAGE_BATCHES = 2
 _MAX_WORKERS = 8
 
 
+class NoSpeechError(RhapsodyError):
+    """A recording in which nobody speaks."""
+
+
 class Transcriber:
     """Holds the settings, and the model once one recording has needed it."""
 
-    def __init__(self, model: str | None = None, language: str | None = None, *, english_only: bool = False) -> None:
-        """`language` is detected unless given. `english_only` refuses another one before the long work."""
-        self.model = model or DEFAULT_MODEL
-        self.language = language.lower() if language else None
+    def __init__(self, asr: Asr | None = None, *, english_only: bool = False, names: Sequence[str] = ()) -> None:
+        """`english_only` refuses another language before the long work. `names` are spellings to expect."""
+        self.asr = asr = asr or Asr()
+        self._is_whisperx = asr.engine == "whisperx"
+        if asr.engine not in (None, *ENGINES):
+            raise SetupError(f"The recognizer is {' or '.join(ENGINES)}, not {asr.engine!r}.")
+        if asr.align_model and not self._is_whisperx:
+            raise SetupError("--align-model is for --asr whisperx.")
+        self._hints = f"{', '.join(names)}." if names else ""
+        self.model = asr.model or (whisperx.MODEL if self._is_whisperx else DEFAULT_MODEL)
+        self.language = asr.language.lower() if asr.language else None
         self.english_only = english_only
-        self._workers = min(cores(), _MAX_WORKERS)
+
+    @property
+    def chosen(self) -> bool:
+        """Whether the user asked for a recognizer, and so for more than a transcript that lies beside the audio."""
+        return self.asr != Asr()
+
+    @property
+    def uses_gpu(self) -> bool:
+        return self._is_whisperx
 
     @property
     def settings(self) -> list[object]:
         """Everything but the audio that the words depend on."""
-        return [_REVISION, model_identity(self.model), self.language]
+        engine = ["whisperx", self.asr.align_model] * self._is_whisperx
+        return [_REVISION, model_identity(self.model), self.language, self._hints, *engine]
+
+    def check(self) -> None:
+        """Refuse now what would fail only after a download."""
+        if self._is_whisperx:
+            whisperx.program()
+
+    @property
+    def _workers(self) -> int:
+        return min(cores(), _MAX_WORKERS)
 
     @cached_property
     def _recognizer(self) -> "Recognizer":
         from rhapsody_dataset.speech.whisper import Recognizer
 
-        recognizer = Recognizer(converted_model(self.model), self._workers, threads=cores() // self._workers)
+        model = DEFAULT_MODEL if self._is_whisperx else self.model
+        recognizer = Recognizer(converted_model(model), self._workers, cores() // self._workers, self._hints)
         if self.language and self.language not in recognizer.languages:
-            raise RhapsodyError(f"{self.model} knows no language '{self.language}'. Give a code such as en or de.")
+            raise SetupError(f"{model} knows no language '{self.language}'. Give a code such as en or de.")
         return recognizer
 
     def transcribe(self, media: Path) -> Transcript:
         entry = cache.cache_path("transcripts", cache.content_hash(media), self.settings)
         if (result := cache.load(entry.with_suffix(".json"))) is None:
-            result = self._run(media, parts=entry)
+            result = self._run_whisperx(media) if self._is_whisperx else self._run(media, parts=entry)
             cache.store(entry.with_suffix(".json"), result)
             shutil.rmtree(entry, ignore_errors=True)
         if not result["words"]:
-            raise RhapsodyError(f"{media} has no speech in it, only music, noise or silence.")
+            raise NoSpeechError(f"{media} has no speech in it, only music, noise or silence.")
         words = sorted((Word(*word) for word in result["words"]), key=lambda word: word.start)
-        return Transcript(tuple(words), result["language"], duration=result["duration"])
+        return Transcript(tuple(words), result["language"], duration=result["duration"], word_timed=True)
+
+    def _run_whisperx(self, media: Path) -> dict[str, object]:
+        self.check()
+        return whisperx.transcribe(media, self.model, self.asr.align_model, self.language, self._hints)
+
+    def listen(self, samples: np.ndarray) -> list[Word]:
+        """Return the words in a short excerpt of 16 kHz mono sound, without the cache."""
+        from rhapsody_dataset.speech.vad import speech_chunks
+
+        chunks = list(speech_chunks([samples]))
+        return self._recognizer.words(chunks, self._recognizer.encode(chunks), self.language or "en") if chunks else []
 
     def _run(self, media: Path, parts: Path) -> dict[str, object]:
         from rhapsody_dataset.speech.vad import speech_chunks

@@ -1,5 +1,6 @@
 """Opening a checkpoint with this package's own classes. The code beside a checkpoint is never run."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,17 @@ def load_model(name: str | None = None) -> tuple[Any, RowProcessor]:
         return model_class.from_pretrained(name), processor_class.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
         raise RhapsodyError(f"The model {name} could not be loaded: {first_line(error)}") from None
+
+
+def model_named(name: str) -> str:
+    """Return the folder or Hub name that a user means. "compact" is the shipped model."""
+    return DEFAULT_MODEL if name == "compact" and not Path(name).is_dir() else name
+
+
+def episodes_seen(name: str) -> list[str]:
+    """Return the ids of the episodes that a checkpoint has learnt from."""
+    record = cached_file(name, RECORD, _raise_exceptions_for_missing_entries=False)
+    return json.loads(Path(record).read_bytes())["episodes"] if record else []
 
 
 def weights_digest(name: str) -> str:

@@ -13,6 +13,7 @@ from rhapsody_dataset.llm import LlmSettings
 from rhapsody_dataset.rows import Row
 from rhapsody_dataset.segments import SEGMENTS
 from rhapsody_dataset.sources import find_episodes, load_episode
+from rhapsody_dataset.speech.choice import Asr
 from rhapsody_dataset.transcribe import Transcriber
 from rhapsody_model.inputs import RowMaker
 from rhapsody_model.models.processing_rows import duration_of
@@ -32,7 +33,7 @@ class PodcastHighlightsPipeline(Pipeline):
     _load_feature_extractor = False
 
     def __init__(self, *args: Any, asr_model: str | None = None, llm: LlmSettings | None = None, **kwargs: Any) -> None:
-        self._transcriber = Transcriber(asr_model, english_only=True)
+        self._transcriber = Transcriber(Asr(model=asr_model), english_only=True)
         super().__init__(*args, **kwargs)
         self.row_maker = RowMaker(self.processor, llm)
 

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import httpx2
 from huggingface_hub import HfApi
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id
@@ -111,6 +112,8 @@ def _upload(folder: Path, repo: str, repo_type: str, *, public: bool) -> str:
         hub.upload_folder(
             repo_id=url.repo_id, repo_type=repo_type, folder_path=folder, delete_patterns=_REPLACED.get(repo_type)
         )
+    except httpx2.TransportError as error:
+        raise RhapsodyError(f"The Hub could not be reached to publish {repo}: {first_line(error)}") from None
     except (HfHubHTTPError, ValueError) as error:
         raise RhapsodyError(f"The Hub refused {repo}: {first_line(error)} Have you run `hf auth login`?") from None
     return str(url)

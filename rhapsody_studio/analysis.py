@@ -1,46 +1,62 @@
-"""From an episode's files to its scores and highlights."""
+"""From an episode's files to its scores and clips."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rhapsody_dataset import Episode
+from rhapsody_dataset import Episode, audio, cache
 from rhapsody_dataset.language import require_english
 from rhapsody_dataset.llm import LlmSettings
 from rhapsody_dataset.sources import EpisodeFiles, load_episode
+from rhapsody_dataset.speech.choice import Asr
 from rhapsody_dataset.transcribe import Transcriber
-from rhapsody_studio.clips.picker import Highlight, check_length, pick_highlights
+from rhapsody_studio.clips.pauses import snapped_to_pauses
+from rhapsody_studio.clips.picker import check_length, pick_clips
+from rhapsody_studio.glossary import corrected
+from rhapsody_studio.selection import Selection
+from rhapsody_studio.settings import Settings
 
 if TYPE_CHECKING:
     from rhapsody_model import PodcastHighlightsPipeline
 
-FORMAT = 1
+
+class Listener:
+    """Gets an episode's words as its show's settings correct them. The recognizer loads once for each glossary."""
+
+    def __init__(self, asr: Asr | None = None, *, english_only: bool = True) -> None:
+        self._asr, self._english_only = asr, english_only
+        self._last: tuple[list[str], Transcriber] | None = None
+
+    def transcriber(self, settings: Settings) -> Transcriber:
+        names = list(settings.glossary)
+        if self._last is None or self._last[0] != names:
+            self._last = (
+                names,
+                Transcriber(self._asr, english_only=self._english_only, names=names),
+            )
+        return self._last[1]
+
+    def read(self, files: EpisodeFiles, settings: Settings) -> Episode:
+        episode = corrected(load_episode(files, self.transcriber(settings)), settings)
+        if self._english_only:
+            require_english(episode.origin, episode.language)
+        return episode
 
 
-@dataclass(frozen=True)
-class Analysis:
-    episode: Episode
-    scores: list[float]
-    highlights: list[Highlight]
-
-    def record(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "id": self.episode.id,
-            "title": self.episode.title or self.episode.id,
-            "duration": self.episode.duration,
-            "scores": [round(score, 4) for score in self.scores],
-            "highlights": [asdict(highlight) for highlight in self.highlights],
-        }
+def ready_to_cut(episode: Episode) -> Episode:
+    """Return the episode with sentences that can be cut out of its recording without splitting a word."""
+    if episode.media is None or episode.word_timed:
+        return episode
+    return replace(episode, words=snapped_to_pauses(episode.words, audio.levels(episode.media)))
 
 
 class Analyser:
     """Loads each model once, and the shipped one only when an episode has passed its checks."""
 
-    def __init__(self, model: str | None = None, asr_model: str | None = None, llm: LlmSettings | None = None) -> None:
+    def __init__(self, model: str | None = None, asr: Asr | None = None, llm: LlmSettings | None = None) -> None:
         self._model = model
         self._llm = llm
-        self._transcriber = Transcriber(asr_model, english_only=True)
+        self.listener = Listener(asr)
         if model:  # a wrong name should fail before an hour of transcribing, not after
             _ = self._pipeline
 
@@ -50,11 +66,19 @@ class Analyser:
 
         return load_pipeline(self._model, llm=self._llm)
 
-    def analyse(self, files: EpisodeFiles, *, top: int = 5) -> Analysis:
+    def scores(self, episode: Episode) -> list[float]:
+        return self._pipeline(episode)["scores"]
+
+    def analyse(self, files: EpisodeFiles, settings: Settings, *, top: int = 5) -> Selection:
         if self._model:
             self._pipeline.row_maker.check(files.origin, has_media=files.media is not None)
-        episode = load_episode(files, self._transcriber)
-        require_english(episode.origin, episode.language)
-        check_length(episode)
-        scores = self._pipeline(episode)["scores"]
-        return Analysis(episode, scores, pick_highlights(episode, scores, top=top))
+        episode = self.listener.read(files, settings)
+        check_length(episode, settings.min_seconds)
+        scores = self.scores(episode)
+        episode = ready_to_cut(episode)
+        excluded = settings.excluded([episode.id, files.stem, files.origin.name], episode.duration)
+        lengths = {"min_seconds": settings.min_seconds, "max_seconds": settings.max_seconds}
+        clips = pick_clips(episode, scores, top=top, excluded=excluded, **lengths)
+        return Selection(
+            episode, scores, clips, files.media or files.origin, files.media and cache.content_hash(files.media)
+        )

@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -84,9 +86,29 @@ def authors_dataset(tmp_path_factory):
 
 
 @pytest.fixture
-def cli(capsys):
+def server():
+    with fakes.FileServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def example_results(tmp_path_factory):
+    """The example's results folder, beside a copy of it with an awkward name. Tests must leave it as it is."""
+    from rhapsody_studio.cli import main
+
+    folder = tmp_path_factory.mktemp("show")
+    shutil.copyfile(helpers.EXAMPLE, folder / "ep #1 é.opus")
+    assert main(["highlights", str(folder / "ep #1 é.opus"), "--out", str(folder / "results")]) == 0
+    return folder / "results"
+
+
+@pytest.fixture
+def cli(capsys, tmp_path_factory, monkeypatch):
     """Run the command line in this process, and return its exit code, stdout and stderr."""
     from rhapsody_studio.cli import main
+
+    if Path.cwd() == helpers.ROOT:
+        monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
 
     def run(*arguments):
         capsys.readouterr()

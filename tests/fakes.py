@@ -4,15 +4,16 @@ import json
 import random
 import re
 import threading
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.helpers import GRIPPING, PLAIN
 
 
 class Loopback(ThreadingHTTPServer):
-    def __init__(self, handler):
-        super().__init__(("127.0.0.1", 0), type("Quiet", (handler,), {"log_message": lambda *_: None}))
-        self.url = f"http://127.0.0.1:{self.server_port}"
+    def __init__(self, handler, host="127.0.0.1"):
+        super().__init__((host, 0), type("Quiet", (handler,), {"log_message": lambda *_: None}))
+        self.url = f"http://{host}:{self.server_port}"
         self.requests = []
 
     def __enter__(self):
@@ -58,6 +59,43 @@ class ScriptedEndpoint(Loopback):
     def __init__(self):
         super().__init__(_Chat)
         self.script = summaries
+
+
+class _Files(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers["Range"]))
+        body = self.server.files.get(self.path.partition("?")[0])
+        if callable(body):
+            return body(self)
+        if body is None:
+            return self.send_error(404)
+        tag = f'"{zlib.crc32(body)}"'
+        resumes = self.headers["Range"] and self.headers["If-Range"] == tag
+        first = int(self.headers["Range"][6:-1]) if resumes else 0
+        self.send_response(206 if resumes else 200)
+        self.send_header("ETag", tag)
+        self.send_header("Content-Length", str(len(body) - first))
+        if resumes:
+            self.send_header("Content-Range", f"bytes {first}-{len(body) - 1}/{len(body)}")
+        self.end_headers()
+        self.wfile.write(body[first:][: self.server.break_after])
+
+
+class FileServer(Loopback):
+    """`files` holds bytes for each path, or a function that answers. It hangs up after `break_after` bytes."""
+
+    def __init__(self, host="127.0.0.1"):
+        super().__init__(_Files, host)
+        self.files, self.break_after = {}, None
+
+
+def redirect(url):
+    def answer(request):
+        request.send_response(302)
+        request.send_header("Location", url)
+        request.end_headers()
+
+    return answer
 
 
 def save_llama(folder, special_tokens=()):

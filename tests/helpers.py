@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rhapsody_dataset import Episode, Word
 from rhapsody_dataset.audio import ffmpeg_command
+from rhapsody_dataset.cache import content_hash
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "episode.opus"
@@ -80,3 +81,20 @@ def run_without_our_package(code, cwd):
     result = subprocess.run([sys.executable, "-c", blocked + code], cwd=cwd, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout.splitlines()[-1])
+
+
+def write_selection(path, media, clips, words=(), duration=60.0):
+    """Write a selection as a report saves it. `clips` are start, end and title."""
+    records = [word._asdict() for word in words]
+    stored = {
+        "format": 1,
+        "id": "ep",
+        "title": "Episode",
+        "duration": duration,
+        "scores": [0.5] * 100,
+        "words": records,
+    }
+    stored |= {"source": media.name, "media_sha256": content_hash(media)}
+    stored["clips"] = [{"start": start, "end": end, "title": title} for start, end, title in clips]
+    path.write_text(json.dumps(stored), encoding="utf-8")
+    return path

@@ -33,10 +33,19 @@ class Facts(NamedTuple):
     minutes: float
     words: int
     highlights: int
+    label_kind: str
 
 
 def read_facts(folder: Path) -> Iterator[Facts]:
-    columns = ["category", "cid", "metadata.language", "duration", "transcript.list.element.start", "highlights"]
+    columns = [
+        "category",
+        "cid",
+        "metadata.language",
+        "duration",
+        "transcript.list.element.start",
+        "highlights",
+        "label_kind",
+    ]
     for split in SPLITS:
         for path in sorted(folder.glob(f"data/{split}-*.parquet")):
             with pq.ParquetFile(path) as file:
@@ -45,7 +54,16 @@ def read_facts(folder: Path) -> Iterator[Facts]:
                     for row, words in zip(batch.drop_columns("transcript").to_pylist(), counts, strict=True):
                         category, language = row["category"] or "Unknown", row["metadata"]["language"]
                         minutes = row["duration"] / 60
-                        yield Facts(split, category, row["cid"], language, minutes, words, len(row["highlights"]))
+                        yield Facts(
+                            split,
+                            category,
+                            row["cid"],
+                            language,
+                            minutes,
+                            words,
+                            len(row["highlights"]),
+                            row["label_kind"],
+                        )
 
 
 def dataset_card(folder: Path, facts: Sequence[Facts], builders: Sequence[RhapsodyBuilder]) -> str:
@@ -70,6 +88,7 @@ def dataset_card(folder: Path, facts: Sequence[Facts], builders: Sequence[Rhapso
         by_split=_table(facts, "split"),
         by_category=_table(facts, "category"),
         left_out="".join(f"\n{count} more {reason}." for reason, count in left_out.items()),
+        by_kind=_table(facts, "label_kind"),
         config=config,
         audio="".join(map(_audio_note, builders[1:])),
     )
@@ -114,7 +133,16 @@ def _table(facts: Sequence[Facts], key: str) -> str:
         for name, group in [*groups.items(), ("All", list(facts))]
     ]
     return table(
-        [key.capitalize(), "Episodes", "Channels", "Minutes", "Words", "Highlights", "Without highlights"], rows
+        [
+            key.capitalize().replace("_", " "),
+            "Episodes",
+            "Channels",
+            "Minutes",
+            "Words",
+            "Highlights",
+            "Without highlights",
+        ],
+        rows,
     )
 
 
@@ -142,6 +170,8 @@ Means for an episode, with standard deviations in brackets.
 
 {by_category}
 
+{by_kind}
+
 ## Labels and splits
 
 The first value of a graph is set to the second, because listeners restart episodes. `highlights` then holds the
@@ -156,6 +186,7 @@ assigns splits in the ratio 70:10:20, so adding episodes moves none.
 | `title`, `category`, `duration` | Duration is in seconds |
 | `metadata` | `format` (the row's version), `language`, `channel`, `description`, `view_count`, `chapters` |
 | `gt` | The 100 raw values of the replay graph |
+| `label_kind` | `replay`, YouTube's public graph, or `retention`, the creator's audience retention less its trend |
 | `highlights` | Segment indices, from 0 |
 | `transcript` | Words, each with `text`, `start`, `end` and `speaker` |
 | `segment_texts` | 100 texts; a word on a boundary goes to the segment that it overlaps more |

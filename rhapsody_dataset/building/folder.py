@@ -1,20 +1,20 @@
 """Writing a dataset as a folder of Parquet files with a card, which `load_dataset` opens without this package."""
 
 import json
-import tempfile
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
+
+import filelock
 
 from rhapsody_dataset import cache
 from rhapsody_dataset.builder import RhapsodyBuilder
 from rhapsody_dataset.building.card import CONFIG_FOLDERS, Facts, dataset_card, read_facts
 from rhapsody_dataset.errors import RhapsodyError
-from rhapsody_dataset.files import write_text
+from rhapsody_dataset.files import MANIFEST, write_text
 from rhapsody_dataset.splits import SPLITS
-
-# The hashes of the files that builds wrote here. Only those files are ever replaced unasked.
-_MANIFEST = ".rhapsody.json"
 
 
 def write_dataset(builders: Sequence[RhapsodyBuilder], out: Path, *, overwrite: bool = False) -> list[Facts]:
@@ -24,13 +24,12 @@ def write_dataset(builders: Sequence[RhapsodyBuilder], out: Path, *, overwrite: 
     """
     if out.exists() and not out.is_dir():
         raise RhapsodyError(f"{out} is a file. Give a folder as --out.")
-    ours = cache.load(out / _MANIFEST) or []
+    ours = cache.load(out / MANIFEST) or []
     earlier = dataset_files(out)
     for path in earlier:
         if not overwrite and cache.content_hash(path) not in ours:
             raise RhapsodyError(f"{path} is not as a build left it. Choose another --out, or pass --overwrite.")
-    out.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".rhapsody-", dir=out if out.is_dir() else out.parent) as scratch:
+    with _scratch(out) as scratch:
         draft = Path(scratch, "dataset").absolute()
         for builder in builders:
             _prepare(
@@ -40,6 +39,27 @@ def write_dataset(builders: Sequence[RhapsodyBuilder], out: Path, *, overwrite: 
         write_text(draft / "README.md", dataset_card(draft, facts, builders))
         _swap_in(draft, out, earlier, ours)
     return facts
+
+
+@contextmanager
+def _scratch(out: Path) -> Iterator[Path]:
+    """Give a place on the same disk, which is this build's alone. What a killed build left there is cleared."""
+    scratch, is_new = out / ".rhapsody-build", not out.exists()
+    lock = filelock.FileLock(cache.cache_path("locks", str(out.resolve())), timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise RhapsodyError(f"Another build is writing to {out}.") from None
+    try:
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(parents=True)
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        if is_new:
+            with suppress(OSError):  # only if it is empty
+                out.rmdir()
+        lock.release()
 
 
 def dataset_files(folder: Path) -> list[Path]:
@@ -60,11 +80,11 @@ def _prepare(builder: RhapsodyBuilder, prepared: Path, destination: Path) -> Non
 def _swap_in(draft: Path, out: Path, earlier: list[Path], ours: list[str]) -> None:
     written = {path.relative_to(draft): cache.content_hash(path) for path in draft.rglob("*") if path.is_file()}
     # Both builds' files are listed during the swap, so that a rerun after a kill may replace either.
-    write_text(out / _MANIFEST, json.dumps([*ours, *written.values()]))
+    write_text(out / MANIFEST, json.dumps([*ours, *written.values()]))
     for name in written:
         (out / name).parent.mkdir(exist_ok=True)
         (draft / name).replace(out / name)
     for path in earlier:
         if path.relative_to(out) not in written:
             path.unlink()
-    write_text(out / _MANIFEST, json.dumps(sorted(written.values())))
+    write_text(out / MANIFEST, json.dumps(sorted(written.values())))

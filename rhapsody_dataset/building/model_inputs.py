@@ -9,9 +9,10 @@ import pyarrow.parquet as pq
 from safetensors.numpy import load_file
 from tqdm import tqdm
 
-from rhapsody_dataset.building.stages import SCHEMA, Skipped
-from rhapsody_dataset.errors import RhapsodyError, describe_error
-from rhapsody_dataset.features import AudioEncoder, AudioModelError
+from rhapsody_dataset.building.runners import Runner, Skipped, Stage
+from rhapsody_dataset.building.stages import SCHEMA
+from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.features import AudioEncoder
 from rhapsody_dataset.llm import LlmSettings
 from rhapsody_dataset.rows import Row
 from rhapsody_dataset.segment_summaries import summarize_episodes
@@ -55,16 +56,26 @@ def with_summaries(entries: Sequence[Entry], settings: LlmSettings) -> Iterator[
             yield replace(entry, values={**entry.values, **summaries})
 
 
-def with_audio(entries: Sequence[Entry], encoder: AudioEncoder) -> Iterator[Entry | Skipped]:
-    for entry in tqdm(entries, f"Computing {encoder.kind} features", leave=False, disable=None):
+@dataclass(frozen=True)
+class AddAudio(Stage):
+    encoder: AudioEncoder
+
+    @property
+    def uses_gpu(self) -> bool:
+        return True
+
+    def name(self, entry: Entry) -> str:
+        return entry.files.stem
+
+    def run(self, entry: Entry) -> Entry | Skipped:
         if entry.files.media is None:
-            yield Skipped(entry.files.stem, f"it has no audio, so the {encoder.kind} config lacks it.", failed=False)
-            continue
-        try:
-            features = encoder.cached_features(entry.files.media, entry.read("duration")["duration"])
-        except AudioModelError:
-            raise
-        except (RhapsodyError, OSError) as error:
-            yield Skipped(entry.files.stem, describe_error(error))
-        else:
-            yield replace(entry, values={**entry.values, "audio_model": encoder.model}, features=features)
+            return Skipped(
+                entry.files.stem, f"it has no audio, so the {self.encoder.kind} config lacks it.", failed=False
+            )
+        features = self.encoder.cached_features(entry.files.media, entry.read("duration")["duration"])
+        return replace(entry, values={**entry.values, "audio_model": self.encoder.model}, features=features)
+
+
+def with_audio(entries: Sequence[Entry], encoder: AudioEncoder, runner: Runner) -> Iterator[Entry | Skipped]:
+    outcomes = runner.map(AddAudio(encoder), entries)
+    yield from tqdm(outcomes, f"Computing {encoder.kind} features", len(entries), leave=False, disable=None)

@@ -1,19 +1,15 @@
 """One episode to one cached row. Workers import this, so it keeps clear of `datasets`, which is slow to import."""
 
-import gc
-import multiprocessing
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache as memoized
-from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rhapsody_dataset import cache
-from rhapsody_dataset.errors import RhapsodyError, describe_error
+from rhapsody_dataset.building.runners import Stage
+from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import staged
 from rhapsody_dataset.rows import to_row
 from rhapsody_dataset.sources import EpisodeFiles, load_episode
@@ -39,6 +35,7 @@ SCHEMA = pa.schema(
             }
         ),
         "gt": pa.list_(pa.float64()),
+        "label_kind": _TEXT,
         "highlights": pa.list_(pa.int32()),
         "transcript": pa.list_(pa.struct({"text": _TEXT, "start": _TIME, "end": _TIME, "speaker": _TEXT})),
         "segment_texts": pa.list_(_TEXT),
@@ -48,49 +45,34 @@ SCHEMA = pa.schema(
     }
 )
 
-# Below this many episodes, starting workers takes longer than they save.
-_MIN_PARALLEL = 16
-
 
 @dataclass(frozen=True)
-class Skipped:
-    """An episode that is not in the dataset."""
+class ReadRow(Stage):
+    """Gives a one-row Parquet file."""
 
-    name: str
-    reason: str
-    failed: bool = True
-    """False where nothing is wrong with the episode, and it only does not belong."""
+    transcriber: Transcriber
 
+    @property
+    def uses_gpu(self) -> bool:
+        return self.transcriber.uses_gpu
 
-def prepare_rows(episodes: Sequence[EpisodeFiles], transcriber: Transcriber, jobs: int) -> Iterator[Path | Skipped]:
-    """Yield, in order, a one-row Parquet file for each episode or the reason why it has none."""
-    readable = [files for files in episodes if files.media is None]
-    if jobs < 2 or len(readable) < _MIN_PARALLEL:
-        yield from (prepare_row(files, transcriber) for files in episodes)
-        return
-    # Recordings stay in this process: transcribing one already takes every core.
-    pool = ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), initializer=gc.set_threshold, initargs=(10**5,)
-    )
-    try:
-        read = pool.map(partial(prepare_row, transcriber=None), readable)
-        yield from (prepare_row(files, transcriber) if files.media else next(read) for files in episodes)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def name(self, files: EpisodeFiles) -> str:
+        return files.stem
 
+    def is_light(self, files: EpisodeFiles) -> bool:
+        return files.media is None
 
-def prepare_row(files: EpisodeFiles, transcriber: Transcriber | None) -> Path | Skipped:
-    try:
-        contents = [cache.content_hash(path) for path in (files.media, *files.transcripts, files.info) if path]
-        settings = transcriber.settings if transcriber and files.media else None
+    def run(self, files: EpisodeFiles) -> Path:
+        contents = [cache.content_hash(path) for path in files.paths]
+        settings = [self.transcriber.settings, self.transcriber.chosen] if files.media else None
         entry = cache.cache_path("rows", files.stem, contents, settings, _code_version()).with_suffix(".parquet")
         if not entry.is_file():
-            table = pa.Table.from_pylist([to_row(load_episode(files, transcriber))], SCHEMA)
+            episode = load_episode(files, self.transcriber)
+            if episode.graph is None:
+                raise RhapsodyError(f"{files.origin} is not as long as the recording that its replay graph is of.")
             with staged(entry) as draft:
-                pq.write_table(table, draft, compression="zstd")
-    except (RhapsodyError, OSError) as error:
-        return Skipped(files.stem, describe_error(error))
-    return entry
+                pq.write_table(pa.Table.from_pylist([to_row(episode)], SCHEMA), draft, compression="zstd")
+        return entry
 
 
 @memoized

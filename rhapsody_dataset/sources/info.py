@@ -7,15 +7,19 @@ from typing import Any
 
 from rhapsody_dataset.episode import MAX_DURATION_S, Chapter, Episode
 from rhapsody_dataset.errors import RhapsodyError
-from rhapsody_dataset.files import read_text
+from rhapsody_dataset.files import read_text, whole_text
 from rhapsody_dataset.replay import graph_from_heatmap
+from rhapsody_dataset.retention import read_retention
 from rhapsody_dataset.sources.local import EpisodeFiles
 
 
 def describe(files: EpisodeFiles) -> Episode:
     """Return what is known before any speech is read: an episode with no words, and duration 0 if unknown."""
     blank = Episode(id=files.stem, duration=0.0, words=(), origin=str(files.origin), media=files.media)
-    return _with_info(blank, files.info) if files.info else blank
+    episode = _with_info(blank, files.info) if files.info else blank
+    if files.retention and episode.graph is None:
+        return replace(episode, graph=read_retention(files.retention), graph_kind="retention")
+    return episode
 
 
 def _with_info(blank: Episode, path: Path) -> Episode:
@@ -31,7 +35,7 @@ def _with_info(blank: Episode, path: Path) -> Episode:
 
 def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
     def text(*keys: str) -> str | None:
-        return next((str(info[key]) for key in keys if info.get(key) not in (None, "")), None)
+        return next((whole_text(str(info[key])) for key in keys if info.get(key) not in (None, "")), None)
 
     heatmap = info.get("heatmap")
     graph = graph_from_heatmap(heatmap) if heatmap else None
@@ -39,7 +43,8 @@ def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
     if not 0 <= duration <= MAX_DURATION_S:
         raise ValueError(f"its duration is not between 0 and {MAX_DURATION_S // 3600} hours")
     chapters = (
-        Chapter(float(entry["start_time"]), str(entry.get("title") or "")) for entry in info.get("chapters") or ()
+        Chapter(float(entry["start_time"]), whole_text(str(entry.get("title") or "")))
+        for entry in info.get("chapters") or ()
     )
     categories = info.get("categories")
     return replace(

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rhapsody_dataset import cache
 from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.files import MANIFEST
 
 MEDIA_SUFFIXES = tuple(
     ".wav .flac .aiff .aif .mp3 .m4a .m4b .aac .opus .ogg .oga .wma .caf .amr .ac3 .mka .mp2 .weba .wv .au "
@@ -15,13 +17,13 @@ MEDIA_SUFFIXES = tuple(
 )
 # In the order in which they are tried: the earlier kinds hold finer times.
 TRANSCRIPT_SUFFIXES = (".json", ".json3", ".vtt", ".webvtt", ".srt", ".sbv", ".html", ".htm", ".txt", ".md")
-_INFO_SUFFIX = ".info.json"
+_SIDE_SUFFIXES = {"info": ".info.json", "retention": ".retention.csv"}
 _LANGUAGE_TAG = re.compile(
     r"\.(en|eng|ar|bg|bn|ca|cs|da|de|el|es|et|fa|fi|fr|he|hi|hr|hu|id|it|iw|ja|ko|lt|lv|ms|nb|nl|no|pl|pt|ro|ru|sk|sl|sr"
     r"|sv|sw|ta|te|th|tl|tr|uk|ur|vi|zh)(?:[-_][\w-]+)?$",
     re.IGNORECASE,
 )
-_NOT_EPISODES = re.compile(r"(?:readme|license|licence|changelog)(?:\.|$)|highlights\.json$", re.IGNORECASE)
+_NOT_EPISODES = re.compile(r"(?:(?:readme|licen[cs]e|changelog)\.(?:md|txt)|highlights\.json)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,16 @@ class EpisodeFiles:
     info: Path | None = None
     transcript_named: bool = False
     """The user chose the transcript, so nothing else may stand in for it."""
+    retention: Path | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.media, *self.transcripts, self.info, self.retention) if path]
 
     @property
     def origin(self) -> Path:
         """The file that stands for the episode in messages."""
-        named = self.transcripts[0] if self.transcript_named else None
-        return next(path for path in (named, self.media, *self.transcripts, self.info) if path)
+        return self.transcripts[0] if self.transcript_named else self.paths[0]
 
     def with_transcript(self, path: Path) -> "EpisodeFiles":
         return replace(self, transcripts=(path,), transcript_named=True)
@@ -58,25 +64,34 @@ def find_episodes(source: Path) -> list[EpisodeFiles]:
     kind = _kind(source) or ("media" if _is_binary(source) else "transcript")
     if kind == "transcript":
         return [episode.with_transcript(source)]
-    return [replace(episode, media=source) if kind == "media" else replace(episode, info=source)]
+    return [replace(episode, media=source) if kind == "media" else episode]
 
 
 def _folders(root: Path) -> Iterator[list[Path]]:
     def refuse(error: OSError) -> None:
         raise RhapsodyError(f"{error.filename} cannot be read: {error.strerror}.")
 
+    ours: set[Path] = set()
     for folder, subfolders, names in os.walk(root, onerror=refuse):
-        subfolders[:] = sorted(
-            name for name in subfolders if not name.startswith(".") and not name.endswith(".highlights")
-        )
-        yield [
+        if isinstance(manifest := cache.load(Path(folder, MANIFEST)), dict):
+            ours.update(Path(folder, name) for name in manifest.get("files", ()))
+        shown = (name for name in subfolders if not name.startswith(".") and not name.endswith(".highlights"))
+        subfolders[:] = sorted(name for name in shown if not _is_results(Path(folder, name)))
+        paths = (
             Path(folder, name) for name in sorted(names) if not name.startswith(".") and not _NOT_EPISODES.match(name)
-        ]
+        )
+        yield [path for path in paths if path not in ours]
+
+
+def _is_results(folder: Path) -> bool:
+    """Whether we made the folder. One that was given as --out may hold the user's episodes too."""
+    return isinstance(manifest := cache.load(folder / MANIFEST), dict) and manifest.get("own_folder", False)
 
 
 def _kind(path: Path) -> str | None:
-    if path.name.lower().endswith(_INFO_SUFFIX):
-        return "info"
+    for kind, ending in _SIDE_SUFFIXES.items():
+        if path.name.lower().endswith(ending):
+            return kind
     suffix = path.suffix.lower()
     return "media" if suffix in MEDIA_SUFFIXES else "transcript" if suffix in TRANSCRIPT_SUFFIXES else None
 
@@ -93,8 +108,8 @@ def _anchors(files: list[Path]) -> set[str]:
 
 def _key(path: Path, anchors: set[str]) -> str:
     """Return the stem. `anchors` are stems known to be whole, so that "let.it.srt" still joins "let.it.mp3"."""
-    if _kind(path) == "info":
-        return path.name[: -len(_INFO_SUFFIX)]
+    if ending := _SIDE_SUFFIXES.get(_kind(path) or ""):
+        return path.name[: -len(ending)]
     if _kind(path) != "transcript" or path.stem in anchors:
         return path.stem
     stem = _LANGUAGE_TAG.sub("", path.stem)
@@ -120,6 +135,7 @@ def _group(files: list[Path]) -> dict[str, EpisodeFiles]:
             media=min(kinds["media"], key=_preference, default=None),
             transcripts=tuple(sorted(kinds["transcript"], key=_preference)),
             info=next(iter(kinds["info"]), None),
+            retention=next(iter(kinds["retention"]), None),
         )
         for stem, kinds in groups.items()
     }

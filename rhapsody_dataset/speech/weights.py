@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from rhapsody_dataset import cache
-from rhapsody_dataset.errors import RhapsodyError, first_line
+from rhapsody_dataset.errors import SetupError, first_line
 from rhapsody_dataset.files import staged
 
 logger = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def _download(name: str) -> Path:
     try:
         return Path(snapshot_download(name, allow_patterns=_WANTED))
     except (OSError, ValueError) as error:
-        raise RhapsodyError(
+        raise SetupError(
             f"The speech model {name} is no folder, and could not be downloaded: {first_line(error)}"
         ) from None
 
@@ -58,4 +58,4 @@ def _convert(name: str, source: Path, destination: Path) -> None:
     result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
-        raise RhapsodyError(f"{name} is not a Whisper model that can be converted: {cause}")
+        raise SetupError(f"{name} is not a Whisper model that can be converted: {cause}")

@@ -13,7 +13,7 @@ from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_ctranslate2_storage, get_suppressed_tokens
 
 from rhapsody_dataset.episode import Word
-from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.errors import SetupError
 from rhapsody_dataset.speech.vad import Chunk
 from rhapsody_dataset.transcripts.cues import Cue, join_fragments
 
@@ -36,15 +36,16 @@ class _Guess(NamedTuple):
 
 
 class Recognizer:
-    """Each of `workers` threads may call it at once, and runs on `threads` cores."""
+    """Each of `workers` threads may call it at once, and runs on `threads` cores. `hints` are names to expect."""
 
-    def __init__(self, folder: Path, workers: int, threads: int = 1) -> None:
+    def __init__(self, folder: Path, workers: int, threads: int = 1, hints: str = "") -> None:
+        self._hints = hints or None
         try:
             self._model = WhisperModel(
                 str(folder), device="cpu", compute_type="int8", cpu_threads=threads, num_workers=workers
             )
         except (RuntimeError, ValueError) as error:
-            raise RhapsodyError(f"{folder} is not a Whisper model that can be loaded: {error}") from None
+            raise SetupError(f"{folder} is not a Whisper model that can be loaded: {error}") from None
 
     @property
     def languages(self) -> list[str]:
@@ -77,7 +78,7 @@ class Recognizer:
 
     def _decode(self, encoded: np.ndarray, tokenizer: Tokenizer, *, careful: bool = False) -> list[_Guess]:
         """Decode greedily, or carefully: with a beam, and with timestamps, which keep the decoder moving."""
-        prompt = self._model.get_prompt(tokenizer, [], without_timestamps=not careful)
+        prompt = self._model.get_prompt(tokenizer, [], without_timestamps=not careful, hotwords=self._hints)
         results = self._model.model.generate(
             get_ctranslate2_storage(encoded),
             [prompt] * len(encoded),

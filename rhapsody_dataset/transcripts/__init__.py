@@ -9,7 +9,7 @@ from rhapsody_dataset.episode import Word
 from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import read_text
 from rhapsody_dataset.transcripts import json_formats, stamped, subtitles
-from rhapsody_dataset.transcripts.cues import MalformedError, NotATranscriptError, Parsed
+from rhapsody_dataset.transcripts.cues import MalformedError, NotATranscriptError, NotesError, Parsed
 from rhapsody_dataset.transcripts.timing import timed_words
 
 __all__ = ["NotATranscriptError", "Transcript", "read_transcript"]
@@ -27,6 +27,7 @@ class Transcript:
     language: str | None = None
     title: str | None = None
     duration: float | None = None
+    word_timed: bool = False
 
 
 def read_transcript(path: Path, *, duration: float | None = None) -> Transcript:
@@ -39,12 +40,15 @@ def read_transcript(path: Path, *, duration: float | None = None) -> Transcript:
         if parsed is None or (parsed.cues and all(cue.start is None for cue in parsed.cues)):
             raise NotATranscriptError(f"{path} has no timestamps, or too few to place its words. {_WAY_ON}")
         words = timed_words(parsed.cues, duration or parsed.duration)
+    except NotesError as error:
+        raise NotATranscriptError(f"{path} {error} {_WAY_ON}") from None
     except MalformedError as error:
         raise RhapsodyError(f"{path} {error}") from None
     if not words:
         raise NotATranscriptError(f"{path} has no spoken words. {_WAY_ON}")
     language = parsed.language if isinstance(parsed.language, str) else None
-    return Transcript(tuple(words), language, parsed.title, parsed.duration)
+    word_timed = sum(cue.start is not None and cue.end is not None for cue in parsed.cues) > 0.7 * len(words)
+    return Transcript(tuple(words), language, parsed.title, parsed.duration, word_timed)
 
 
 def _parse_text(text: str) -> Parsed | None:

@@ -26,9 +26,19 @@ class MalformedError(ValueError):
     """A transcript that cannot be trusted. The message continues a sentence that starts with the file's name."""
 
 
+class NotesError(MalformedError):
+    """Text with times in it that is not what was said."""
+
+
 class NotATranscriptError(RhapsodyError):
     """A file with no timed speech in it, such as show notes."""
 
+
+SOUNDS = (
+    "music|laugh|chuckl|giggl|applau|clap|cheer|inaudible|unintelligible|indistinct|cross ?talk|silence|noise|cough"
+    "|sigh|blank_audio|throat|interposing|pause|sniff|gasp|jingle|beep|sound|foreign|squeak|rustl|clicking"
+)
+"""What captions put in brackets that is neither speech nor a speaker."""
 
 _FRAMES = re.compile(r"^(\d+[:;]\d+[:;]\d+)[:;](\d+)$")
 
@@ -38,16 +48,16 @@ def parse_clock(stamp: str) -> float:
     if timecode := _FRAMES.match(stamp):
         whole, last = timecode.groups()
         # Three digits are milliseconds. Frames come with no rate; assuming 30 errs by under 0.2 s.
-        return parse_clock(whole.replace(";", ":")) + int(last) / (1000 if len(last) == 3 else 30)
+        return parse_clock(whole) + int(last) / (1000 if len(last) == 3 else 30)
     seconds = 0.0
-    for part in stamp.replace(",", ".").split(":"):
+    for part in stamp.replace(",", ".").replace(";", ":").split(":"):
         seconds = seconds * 60 + float(part)
     return seconds
 
 
 def join_fragments(cues: list[Cue]) -> list[Cue]:
     """Rejoin " well", "-known". Whisper starts each word with a space, so a piece without one continues the last."""
-    if sum(cue.text.startswith(" ") for cue in cues) < len(cues) / 2:
+    if sum(cue.text.startswith(" ") and " " not in cue.text.strip() for cue in cues) < len(cues) / 3:
         return cues
     joined: list[Cue] = []
     for cue in cues:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from rhapsody_dataset.files import whole_text
 from rhapsody_dataset.transcripts.cues import Cue, MalformedError, Parsed, join_fragments, parse_clock
 from rhapsody_dataset.transcripts.speakers import with_speakers
 
@@ -46,7 +47,8 @@ def parse(document: Any) -> Parsed | None:
 def _cue(text: str, start: Any, end: Any, speaker: object = None) -> Cue:
     if not isinstance(text, str):
         raise MalformedError(f"has {text!r:.40} where words belong.")
-    return Cue(text, _seconds(start), _seconds(end), None if speaker in (None, "") else str(speaker))
+    name = "" if speaker is None else whole_text(" ".join(str(speaker).split()))
+    return Cue(whole_text(text), _seconds(start), _seconds(end), name or None)
 
 
 def _seconds(time: Any) -> float | None:

@@ -7,18 +7,26 @@ from typing import Any
 
 import yaml
 
-from rhapsody_dataset.transcripts.cues import Cue, Parsed, parse_clock
+from rhapsody_dataset.transcripts.cues import Cue, NotesError, Parsed, parse_clock
 from rhapsody_dataset.transcripts.speakers import NAME, looks_like_name, with_speakers
 
 _MAX_WORDS_PER_STAMP = 1000
 _MAX_HEADER_WORDS = 60
+# Speech has two or three words a second, and a list of chapters far fewer than this.
+_MIN_WORDS_PER_S = 0.3
 
-_STAMP = r"\d{1,3}(?::\d\d){1,3}(?:[.,]\d{1,3})?"
+_STAMP = r"\d{1,3}(?:[:;]\d\d){1,3}(?:[.,]\d{1,3})?"
 _RANGE = rf"({_STAMP})(?:\s*(?:-->|[-–—,])\s*({_STAMP}))?"
 _LEADING = re.compile(rf"(?:- )?[\[(]?{_RANGE}(?:[\])]:?|:?(?=\s|$)(?!\s*(?i:[ap]\.?m)\b))\s*(?:[-–—|]\s+)?")
 _NAME_THEN_BRACKETED = re.compile(rf"({NAME}):?\s*[\[(]{_RANGE}[\])](:?)\s*")
 _NAME_THEN_BARE = re.compile(rf"({NAME}):?\s+(?:[-–|]\s+)?{_RANGE}(:?)$")
-_INLINE = re.compile(rf"\[(?:(?:unintelligible|inaudible|crosstalk) )?({_STAMP})\]", re.IGNORECASE)
+_INLINE = re.compile(
+    rf"(?:\[(?:(?:unintelligible|inaudible|crosstalk) )?|\((?=\d\d:\d\d[:)]))({_STAMP})[\])]", re.IGNORECASE
+)
+_STAMP_ALONE = re.compile(rf"[\[(]?{_RANGE}[\])]?")
+_NAME_ALONE = re.compile(rf"(?:{_STAMP_ALONE.pattern}\s+(?:[-–—|]\s+)?)?(?P<name>{NAME})(?<![.,])")
+# Text copied from YouTube's panel spells each time out again, for screen readers.
+_SPELT_TIME = re.compile(r"(?:\d+ (?:hour|minute|second)s?(?:, |$))+")
 _FRONT_MATTER = re.compile(r"\s*---\n(.*?)\n---\n", re.DOTALL)
 _HEADING_OR_RULE = re.compile(r"#+ |[-=_*]{3,}$")
 _HEADER_FIELD = re.compile(
@@ -38,8 +46,7 @@ def parse_text(text: str) -> Parsed | None:
     fields: dict[str, Any] = {}
     if (front := _FRONT_MATTER.match(text)) and (fields := _front_matter(front[1])):
         text = text[front.end() :]
-    lines = [line for raw in text.splitlines() if (line := raw.strip()) and not _HEADING_OR_RULE.match(line)]
-    cues = _timed(_without_header([_line_cues(line) for line in lines]))
+    cues = _timed(_without_header([_line_cues(line) for line in _with_colons(_spoken_lines(text))]))
     if cues is None:
         return None
     title, duration = fields.get("title"), fields.get("duration_seconds")
@@ -48,6 +55,30 @@ def parse_text(text: str) -> Parsed | None:
         title=title if isinstance(title, str) else None,
         duration=duration if isinstance(duration, int | float) else None,
     )
+
+
+def _spoken_lines(text: str) -> list[str]:
+    lines: list[str] = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if (turn := _NAME_THEN_BRACKETED.fullmatch(line.lstrip("# "))) and looks_like_name(turn[1]):
+            line = turn[0]
+        spelt = lines and _STAMP_ALONE.fullmatch(lines[-1]) and _SPELT_TIME.fullmatch(line)
+        if not spelt and not _HEADING_OR_RULE.match(line):
+            lines.append(line)
+    return lines
+
+
+def _with_colons(lines: list[str]) -> list[str]:
+    """Mark names that stand alone beside the times, where most times have one and the names come back."""
+    stamps = {at for at, line in enumerate(lines) if _LEADING.match(line)}
+    alone = {at for at in stamps if _STAMP_ALONE.fullmatch(lines[at])}
+    for shift, near in ((0, stamps), (1, alone), (-1, alone)):
+        found = {at + shift: _NAME_ALONE.fullmatch(lines[at + shift]) for at in near if 0 <= at + shift < len(lines)}
+        names = {at: match["name"] for at, match in found.items() if match and looks_like_name(match["name"])}
+        spoken = len(lines) - len(stamps | names.keys())
+        if len(stamps) / 2 < len(names) <= spoken and len(set(names.values())) <= max(2, len(names) * 0.7):
+            return [f"{line}:" if at in names else line for at, line in enumerate(lines)]
+    return lines
 
 
 def _front_matter(block: str) -> dict[str, Any]:
@@ -102,6 +133,9 @@ def _timed(cues: list[Cue]) -> list[Cue] | None:
     words = sum(len(cue.text.split()) for cue in cues)
     if len(kept) <= len(stamped) * 0.6 or words > (len(kept) * _MAX_WORDS_PER_STAMP if len(kept) > 1 else 100):
         return None
+    seconds = (cues[max(kept)].start or 0) - (cues[min(kept)].start or 0)
+    if seconds > 120 and words < _MIN_WORDS_PER_S * seconds:
+        raise NotesError("has too few words for its times: it looks like show notes or a list of chapters.")
     return with_speakers(
         [
             cue if index in kept or cue.start is None else Cue(cue.text, speaker=cue.speaker)

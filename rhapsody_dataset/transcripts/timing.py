@@ -2,25 +2,24 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from rhapsody_dataset.episode import MAX_DURATION_S, Word, clock
-from rhapsody_dataset.transcripts.cues import Cue, MalformedError
+from rhapsody_dataset.transcripts.cues import SOUNDS, Cue, MalformedError
 
 _USUAL_WORD_S = 0.36
 _SLOWEST_WORD_S = 1.0
 _FASTEST_WORD_S = 0.12
 _RESTART_S = 30.0
+# A cue that outlasts its words by more than this has a mistyped end, or its times are not in seconds.
+_SLACK_S = 60.0
 
-_SOUNDS = (
-    "music|laugh|chuckl|giggl|applau|clap|cheer|inaudible|unintelligible|indistinct|cross ?talk|silence|noise|cough"
-    "|sigh|blank_audio|throat|interposing|pause|sniff|gasp|jingle|beep|sound|foreign|squeak|rustl|clicking"
-)
 # Round brackets also hold spoken asides, so there the sound must be nearly all that they hold.
 _NOT_SPEECH = re.compile(
-    rf"\[[^\[\]]{{0,30}}?\b(?:{_SOUNDS})[^\[\]]{{0,30}}\]|\((?:\w+ )?(?:{_SOUNDS})\w*(?: playing)?\)|[♪♫]|>>+",
+    rf"\[[^\[\]]{{0,30}}?\b(?:{SOUNDS})[^\[\]]{{0,30}}\]|\((?:\w+ )?(?:{SOUNDS})\w*(?: playing)?\)|[♪♫]|>>+",
     re.IGNORECASE,
 )
 _MAY_NOT_BE_SPEECH = re.compile(r"[\[(♪♫>]")
@@ -44,12 +43,13 @@ def timed_words(cues: list[Cue], duration: float | None = None) -> list[Word]:
     if all(run.start is not None for run in runs):
         runs = _in_order(runs)
     spans = _spans(runs)
+    if sum(map(_is_overlong, spans)) > max(2, len(spans) / 2):
+        raise MalformedError("gives a few words minutes each. Its times may be in milliseconds: save them as seconds.")
     words: list[Word] = []
     reached = 0.0
     for span, following in zip(spans, [*spans[1:], None], strict=False):
         if span.texts:
-            limit = following.start if following else None
-            words += _spread(span, *_bounds(span, reached, limit, duration))
+            words += _spread(span, *_bounds(span, reached, following, duration))
             reached = words[-1].end
     return sorted(words, key=lambda word: word.start)
 
@@ -62,7 +62,8 @@ def _runs(cues: list[Cue]) -> list[_Run]:
     for cue in cues:
         _check_times(cue)
         texts: list[str] = []
-        for token in (_NOT_SPEECH.sub(" ", cue.text) if _MAY_NOT_BE_SPEECH.search(cue.text) else cue.text).split():
+        text = unicodedata.normalize("NFC", cue.text)
+        for token in (_NOT_SPEECH.sub(" ", text) if _MAY_NOT_BE_SPEECH.search(text) else text).split():
             if token.isalnum() or _NOT_LETTER.sub("", token) or token in "&%+=@":
                 texts.append(opening + token)
                 last_texts, opening = texts, ""
@@ -118,15 +119,21 @@ def _spans(runs: list[_Run]) -> list[_Run]:
     return spans
 
 
-def _bounds(span: _Run, reached: float, limit: float | None, duration: float | None) -> tuple[float, float]:
-    """Return a span's start and end, given where the last word ended and where the next span starts."""
-    count = len(span.texts)
+def _is_overlong(span: _Run) -> bool:
+    timed = span.start is not None and span.end is not None
+    return timed and (span.end or 0) - (span.start or 0) > _SLACK_S + 2 * _SLOWEST_WORD_S * len(span.texts)
+
+
+def _bounds(span: _Run, reached: float, following: _Run | None, duration: float | None) -> tuple[float, float]:
+    """Return a span's start and end, given where the last word ended."""
+    count, limit = len(span.texts), following.start if following else None
     start = max(span.start, 0.0) if span.start is not None else reached
     if span.start is None and (anchor := span.end if span.end is not None else limit) is not None:
         start = min(start, anchor) if reached else max(0.0, anchor - count * _SLOWEST_WORD_S)
-    if span.end is not None and span.end >= start:
+    if span.end is not None and span.end >= start and not _is_overlong(span):
         # Captions stay on screen into the next one; an interjection, though, does not end a long turn.
-        lingers = limit is not None and start + count * _FASTEST_WORD_S <= limit < span.end
+        interjects = following and following.speakers[:1] != span.speakers[-1:] and (following.end or 1e9) < span.end
+        lingers = limit is not None and start + count * _FASTEST_WORD_S <= limit < span.end and not interjects
         return start, limit if lingers and limit is not None else span.end
     if limit is not None:
         return start, max(start, min(limit, start + count * _SLOWEST_WORD_S))

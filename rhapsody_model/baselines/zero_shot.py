@@ -31,7 +31,7 @@ _REQUEST = "Episode: {title}\n\n{segments}\n\nWhich segments will listeners repl
 _REPLY_TOKENS = 300
 _AUDIO_TOKENS_PER_S = 32  # Gemini's rate
 _ANSWER = re.compile(r"(?:^|\W)answer[\s*_]*:[ \t*_]*(.*)", re.IGNORECASE | re.DOTALL)
-_NONE = re.compile(r"\W*(?:none|nothing|empty|n/a)?\W*", re.IGNORECASE)
+_NONE = re.compile(r"\W*(?:none|nothing|empty|n/a)\W*|\s*(?:\[\s*\]|\(\s*\)|-)?\.?\s*", re.IGNORECASE)
 _NUMBERS = re.compile(r"[\[(]?\d+(?:(?:\s*[,;]\s*|\s+)(?:and\s+)?\d+)*[\s,.\])]*")
 
 

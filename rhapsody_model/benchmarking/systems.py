@@ -1,6 +1,5 @@
 """Running each kind of system on a split."""
 
-import json
 import logging
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 from tqdm import tqdm
-from transformers.utils import cached_file
 
 from podcast_highlight.measures import top_indices
 from rhapsody_dataset import RhapsodyError
@@ -23,7 +21,7 @@ from rhapsody_dataset.sources.info import describe
 from rhapsody_model.baselines import bm25, chance
 from rhapsody_model.baselines.zero_shot import Prompt, Question, ask_all
 from rhapsody_model.benchmarking.measuring import Episodes, Result, measure
-from rhapsody_model.loading import DEFAULT_MODEL, RECORD, load_model, weights_digest
+from rhapsody_model.loading import DEFAULT_MODEL, episodes_seen, load_model, weights_digest
 from rhapsody_model.models.processing_rows import metadata_of
 from rhapsody_model.training.examples import Examples
 
@@ -145,8 +143,7 @@ def _trained(label: str, name: str, trial: Trial) -> Result:
         raise RhapsodyError(
             f"{name} was trained on features of {processor.audio_model}, not of {rows[0]['audio_model']}."
         )
-    record = cached_file(name, RECORD, _raise_exceptions_for_missing_entries=False)
-    seen = set(json.loads(Path(record).read_bytes())["episodes"]) if record else set()
+    seen = set(episodes_seen(name))
     wanted = set(trial.episodes.ids) - seen
     if not wanted:
         raise RhapsodyError(

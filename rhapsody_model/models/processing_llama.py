@@ -51,7 +51,7 @@ class LlamaHighlightProcessor(RowProcessor):
         budget = segment_budget([len(piece) for piece in pieces], self.max_length - len(ids) - SEGMENTS)
         for piece in pieces:
             ids += [*(token for token in piece[:budget] if token != self.segment_token_id), self.segment_token_id]
-        features = {"input_ids": np.array(ids, np.int64), "attention_mask": np.ones(len(ids), np.int64)}
+        features: Features = {"input_ids": np.array(ids, np.int64), "attention_mask": np.ones(len(ids), np.int64)}
         if self.audio_feature:
             audio = np.asarray(_per_segment(row, self.audio_feature), np.float32)
             # The authors' rows hold every layer of HuBERT. The paper uses the tenth.

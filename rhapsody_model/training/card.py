@@ -6,6 +6,7 @@ import yaml
 from huggingface_hub import ModelCard
 
 from rhapsody_dataset.features import DEFAULT_MODELS
+from rhapsody_model.training.comparison import verdict
 
 _COMPACT = """\
 Small convolutional networks read 15-second passages through the frozen `{encoder}` (Apache 2.0) and cues such as
@@ -25,7 +26,7 @@ _BENCHMARK = "\n## Benchmark\n"
 
 def model_card(record: dict[str, Any], config: Any, processor: Any) -> str:
     recipe = record["config"]
-    metadata = {
+    metadata: dict[str, Any] = {
         "library_name": "transformers",
         "language": ["en"],
         "license": "other",
@@ -48,6 +49,8 @@ def model_card(record: dict[str, Any], config: Any, processor: Any) -> str:
     if measures := record["validation"]:
         figures = ", ".join(f"{name} {value:.3f}" for name, value in measures.items())
         validation = f"On the validation split, which also guided training: {figures}."
+    if start := recipe["start_from"] and f", starting from `{recipe['start_from']}`":
+        validation = f"\n{verdict(record['comparison'])}"
     return f"""\
 ---
 {yaml.safe_dump({**metadata, **recipe["card"]}, sort_keys=False)}---
@@ -66,7 +69,7 @@ scores = model(**processor(row)).scores  # row: one row of a Rhapsody dataset
 
 ## Training
 
-{len(record["episodes"])} episodes of `{recipe["dataset"]}` ({recipe["train_split"]}).
+{record["new"]} episodes of `{recipe["dataset"]}` ({recipe["train_split"]}){start}.
 `training.json` has the config and their ids.
 {validation}
 

@@ -11,7 +11,9 @@ from transformers import AutoTokenizer, PreTrainedConfig
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.errors import first_line
 from rhapsody_dataset.features import DEFAULT_MODELS
+from rhapsody_dataset.files import check_keys
 from rhapsody_dataset.rows import Row
+from rhapsody_model.loading import load_model, model_named
 from rhapsody_model.models.configuration_compact import CompactHighlightConfig
 from rhapsody_model.models.configuration_llama import LlamaHighlightConfig
 from rhapsody_model.models.modeling_compact import CompactForSegmentHighlight
@@ -19,7 +21,7 @@ from rhapsody_model.models.modeling_llama import LlamaForSegmentHighlight
 from rhapsody_model.models.processing_compact import CompactHighlightProcessor
 from rhapsody_model.models.processing_llama import SEGMENT_TOKEN, LlamaHighlightProcessor
 from rhapsody_model.models.processing_rows import RowProcessor
-from rhapsody_model.training.recipe import Recipe, check_keys
+from rhapsody_model.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +42,11 @@ def new_model(recipe: Recipe, sample: Row | None = None) -> tuple[Any, RowProces
 
 def _compact(recipe: Recipe) -> tuple[Any, RowProcessor]:
     _check_sections(recipe, CompactHighlightConfig, CompactHighlightProcessor)
+    if recipe.start_from:
+        model, start_processor = load_model(model_named(recipe.start_from))
+        if not isinstance(model, CompactForSegmentHighlight) or recipe.model or recipe.processor:
+            raise ValueError("start_from takes a compact model, which brings its own model and processor sections.")
+        return model, start_processor
     config = CompactHighlightConfig(**recipe.model)
     processor = CompactHighlightProcessor(**{**recipe.processor, "term_buckets": config.term_buckets})
     return CompactForSegmentHighlight(config), processor
@@ -47,6 +54,8 @@ def _compact(recipe: Recipe) -> tuple[Any, RowProcessor]:
 
 def _llama(recipe: Recipe, sample: Row) -> tuple[Any, RowProcessor]:
     _check_sections(recipe, LlamaHighlightConfig, LlamaHighlightProcessor)
+    if recipe.start_from:
+        raise ValueError("start_from is for the compact model.")
     if not recipe.model.get("base_model") or not recipe.model.get("lora"):
         raise ValueError("the config's model section needs base_model and lora.")
     base = recipe.model["base_model"]

@@ -1,7 +1,6 @@
 """A training config file."""
 
-import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import yaml
 
 from rhapsody_dataset import RhapsodyError
-from rhapsody_dataset.files import read_text
+from rhapsody_dataset.files import check_keys, read_text
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,7 @@ class Recipe:
     kind: str
     output_dir: str
     dataset: str = "rhapsody"
+    start_from: str = ""
     train_split: str = "train"
     tune_threshold: bool = False
     merge: bool = False
@@ -29,7 +29,9 @@ class Recipe:
 
 
 def read_recipe(path: Path, overrides: Mapping[str, Any]) -> Recipe:
-    """Read a config. An override's key may reach into a section, as "training.max_steps"."""
+    """Read a config, or the packaged one named "tune". An override's key may be like "training.max_steps"."""
+    if str(path) == "tune" and not path.is_file():
+        path = Path(__file__).with_name("tune.yaml")
     try:
         values = yaml.safe_load(read_text(path))
     except yaml.YAMLError as error:
@@ -59,12 +61,3 @@ def _with_numbers(section: dict[str, Any]) -> dict[str, Any]:
         return float(value) if is_exponent and "e" in value.lower() else value
 
     return {key: number(value) for key, value in section.items()}
-
-
-def check_keys(values: Iterable[str], known: Iterable[str], where: str) -> None:
-    """Refuse a misspelt setting, which would otherwise leave its default in force without a word."""
-    known = list(known)
-    for key in values:
-        if key not in known:
-            guess = difflib.get_close_matches(str(key), known, 1)
-            raise RhapsodyError(f"{where} has an unknown key {key!r}.{f' Did you mean {guess[0]}?' if guess else ''}")

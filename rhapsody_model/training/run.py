@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import sys
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,16 @@ import torch
 from transformers import TrainingArguments, set_seed
 
 from rhapsody_dataset import RhapsodyError, cache
-from rhapsody_dataset.files import write_text
+from rhapsody_dataset.files import check_keys, write_text
 from rhapsody_dataset.reading import Source, public_name
-from rhapsody_model.loading import RECORD
+from rhapsody_model.loading import RECORD, episodes_seen, model_named
 from rhapsody_model.models.processing_rows import RowProcessor
 from rhapsody_model.trainer import HighlightTrainer, measures_at
 from rhapsody_model.training.card import model_card
+from rhapsody_model.training.comparison import compare, verdict
 from rhapsody_model.training.examples import Examples
 from rhapsody_model.training.kinds import SAMPLE_COLUMNS, new_model
-from rhapsody_model.training.recipe import Recipe, check_keys
+from rhapsody_model.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +44,10 @@ def train(recipe: Recipe, *, overwrite: bool = False) -> None:
     """Train, or go on from the last whole checkpoint of the same run. Under `accelerate`, every process calls this."""
     out = Path(recipe.output_dir)
     source = Source(find_dataset(recipe.dataset), recipe.model.get("audio_feature"))
-    validated = source.has("validation") and not {"validation", "val"} & set(recipe.train_split.split("+"))
+    trained = recipe.train_split.split("+")
+    if recipe.start_from:  # a few episodes may leave a split empty
+        recipe = replace(recipe, train_split="+".join(filter(source.has, trained)) or recipe.train_split)
+    validated = source.has("validation") and not {"validation", "val"} & set(trained)
     if recipe.tune_threshold and not validated:
         raise RhapsodyError("tune_threshold needs a validation split that is not trained on.")
     arguments = training_arguments(recipe, out / "checkpoints", validated=validated)
@@ -55,24 +59,36 @@ def train(recipe: Recipe, *, overwrite: bool = False) -> None:
     with arguments.main_process_first():
         examples = _examples(source, recipe.train_split, processor)
         validation = _examples(source, "validation", processor) if validated else None
-        run = {"config": asdict(recipe), "episodes": examples.ids}
+        earlier = episodes_seen(model_named(recipe.start_from)) if recipe.start_from else []
+        run: dict[str, Any] = {
+            "config": asdict(recipe),
+            "episodes": list(dict.fromkeys([*examples.ids, *earlier])),
+            "new": len(examples),
+        }
+        held_out = _unseen(source, processor, run["episodes"]) if recipe.start_from else None
         identity = {**run, "processes": arguments.world_size, "data": examples.fingerprint}
         if arguments.should_save:
             _claim(out, identity, overwrite=overwrite)
     trainer = new_trainer(recipe, arguments, model, processor, train_dataset=examples, eval_dataset=validation)
+    before = trainer.scores(held_out) if held_out else None
     if checkpoint := _last_checkpoint(out, arguments.world_size):
         logger.info("Resuming from %s.", checkpoint)
     trainer.train(resume_from_checkpoint=checkpoint)
     if validation and recipe.tune_threshold:
         model.config.threshold = best_threshold(trainer.scores(validation), validation, model.config.max_predictions)
     results = trainer.evaluate() if validation else {}
+    if recipe.start_from:
+        run["comparison"] = compare(before, trainer.scores(held_out), held_out.graphs) if held_out else None
     if arguments.should_save:
         # The paths of one machine mean nothing to whoever gets the model.
         shared = {**asdict(recipe), "dataset": public_name(source.name), "output_dir": out.name}
+        shared["start_from"] = recipe.start_from and public_name(recipe.start_from)
         if "base_model" in recipe.model:
             shared["model"] = {**recipe.model, "base_model": public_name(recipe.model["base_model"])}
         measures = {name.removeprefix("eval_"): value for name, value in results.items() if not _is_timing(name)}
         _save(out, model, processor, {"format": 1, **run, "config": shared, "validation": measures}, merge=recipe.merge)
+        if recipe.start_from:
+            print(verdict(run["comparison"]))
         logger.info("The model is in %s. Try it: rhapsody highlights EPISODE --model %s", out, out)
     trainer.accelerator.end_training()
 
@@ -121,6 +137,14 @@ def best_threshold(scores: np.ndarray, examples: Examples, limit: int) -> float:
 
 def _examples(source: Source, split: str, processor: RowProcessor) -> Examples:
     return Examples(source.rows(split, [*processor.columns, "highlights"]), processor)
+
+
+def _unseen(source: Source, processor: RowProcessor, seen: list[str]) -> Examples | None:
+    if not source.has("test"):
+        return None
+    rows = source.rows("test", [*processor.columns, "highlights"])
+    fresh = np.flatnonzero(~np.isin(list(rows["vid"]), seen))
+    return Examples(rows.select(fresh), processor) if len(fresh) else None
 
 
 def _check_free(out: Path) -> None:

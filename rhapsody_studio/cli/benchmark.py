@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rhapsody_dataset.errors import RhapsodyError, require_extra
 from rhapsody_studio.cli.llm_options import add_llm_options, llm_settings
-from rhapsody_studio.cli.shared import Commands, positive_int, print_json, report_error
+from rhapsody_studio.cli.shared import Commands, Estimated, positive_int, print_json, report_error
 
 
 def add_parser(commands: Commands) -> None:
@@ -64,6 +64,8 @@ def run(arguments: argparse.Namespace) -> int:
     for name in arguments.system:
         try:
             result = run_system(name, trial)
+        except Estimated:
+            continue
         except (RhapsodyError, OSError) as error:
             report_error(error)
             failed = True

@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from rhapsody_dataset.replay import MAX_HIGHLIGHTS, THRESHOLD
+from rhapsody_studio.cli import collect
 from rhapsody_studio.cli.llm_options import add_llm_options, llm_settings
 from rhapsody_studio.cli.push import add_push_parser
-from rhapsody_studio.cli.shared import Commands, add_sources, positive_int, printable
+from rhapsody_studio.cli.shared import Commands, add_asr, add_ray, asr_of, positive_int, printable
 
 
 def add_parser(commands: Commands) -> None:
@@ -17,7 +18,9 @@ def add_parser(commands: Commands) -> None:
     actions = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     summary = "write Parquet files and a card that load_dataset opens"
     build = actions.add_parser("build", help=summary, description=summary)
-    add_sources(build)
+    build.add_argument("sources", nargs="+", metavar="SOURCE", help="episodes with replay graphs, or folders of them")
+    add_asr(build)
+    add_ray(build)
     build.add_argument("--out", type=Path, default=Path("rhapsody"), metavar="DIR", help="default: rhapsody")
     build.add_argument(
         "--threshold", type=float, default=THRESHOLD, help="a highlight's value is above this (default: 0.5)"
@@ -47,6 +50,7 @@ def add_parser(commands: Commands) -> None:
     build.add_argument("--summaries", action="store_true", help="have a language model summarize each segment")
     add_llm_options(build)
     build.set_defaults(run=run_build)
+    collect.add_parser(actions)
     add_push_parser(actions, "dataset")
 
 
@@ -63,7 +67,8 @@ def run_build(arguments: argparse.Namespace) -> int:
         threshold=arguments.threshold,
         max_highlights=arguments.max_highlights,
         split_by=arguments.split_by,
-        asr_model=arguments.asr_model,
+        asr=asr_of(arguments),
+        ray=arguments.ray,
         jobs=cores(),
     )
     models = {kind: model for kind, _, model in (text.partition("=") for text in arguments.audio_features)}

@@ -1,59 +1,116 @@
 """rhapsody highlights"""
 
 import argparse
-import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_studio.cli.llm_options import add_llm_options, llm_settings
 from rhapsody_studio.cli.shared import (
     Commands,
     add_sources,
+    add_video,
+    asr_of,
     for_each,
-    gather_episodes,
-    output_names,
+    gather,
     positive_int,
     print_json,
+    seconds,
+    tell,
 )
+
+if TYPE_CHECKING:
+    from rhapsody_studio.batch import Job
+    from rhapsody_studio.settings import Settings
 
 
 def add_parser(commands: Commands) -> None:
-    summary = "find the moments of an episode that people will replay"
+    summary = "find the moments that people will replay, and cut them into clips with a report"
     parser = commands.add_parser("highlights", help=summary, description=summary)
-    add_sources(parser)
-    parser.add_argument("--transcript", type=Path, metavar="FILE", help="a timed transcript to use for the one SOURCE")
+    add_sources(parser, transcript=True)
     parser.add_argument("--model", metavar="ID", help="a trained model's folder or Hub name (default: the shipped one)")
-    parser.add_argument("--top", type=positive_int, default=5, metavar="N", help="the most highlights (default: 5)")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write highlights.json here")
-    parser.add_argument("--overwrite", action="store_true", help="replace files in --out that differ")
-    parser.add_argument("--json", action="store_true", help="print one line of JSON for each episode")
+    parser.add_argument("--top", type=positive_int, default=5, metavar="N", help="the most clips (default: 5)")
+    parser.add_argument("--min-seconds", type=seconds, metavar="S", help="the shortest clip (default: 20)")
+    parser.add_argument("--max-seconds", type=seconds, metavar="S", help="the longest clip (default: 90)")
+    add_video(parser)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: NAME.highlights in the current folder")
+    parser.add_argument("--json", action="store_true", help="print one line for each episode; write only with --out")
     add_llm_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rhapsody_dataset.files import write_results
-    from rhapsody_dataset.sources import EpisodeFiles
     from rhapsody_studio.analysis import Analyser
+    from rhapsody_studio.batch import result_folders
     from rhapsody_studio.cli.table import print_highlights
+    from rhapsody_studio.folder import OutputFolder
+    from rhapsody_studio.results import remove_old_clips, write_index, write_results
+    from rhapsody_studio.settings import Settings
 
-    episodes, failures = gather_episodes(arguments.sources)
-    if arguments.transcript and episodes:
-        if len(episodes) > 1:
-            raise RhapsodyError(f"--transcript fits one episode, but the sources hold {len(episodes)}.")
-        episodes = [episodes[0].with_transcript(arguments.transcript)]
-    names = output_names(episodes)
-    analyser = Analyser(arguments.model, arguments.asr_model, llm_settings(arguments))
+    writes = arguments.out or not arguments.json
+    if arguments.video and not writes:
+        raise RhapsodyError("With --json, files are written only to --out. Give it, to get videos.")
+    Settings().with_lengths(arguments.min_seconds, arguments.max_seconds)  # refuses before any download
+    groups, failures = gather(arguments)
+    places = list(result_folders(groups, arguments.out)) if writes else []
+    folders = {job: folder for job, folder, _ in places}
+    analyser = Analyser(arguments.model, asr_of(arguments), llm_settings(arguments))
 
-    def handle(files: EpisodeFiles) -> None:
-        analysis = analyser.analyse(files, top=arguments.top)
-        if arguments.out:
-            folder = arguments.out / names[files] if len(episodes) > 1 else arguments.out
-            text = json.dumps(analysis.record(), indent=1) + "\n"
-            write_results({folder / "highlights.json": text}, overwrite=arguments.overwrite)
+    def settings_of(job: "Job") -> Settings:
+        settings = job.settings(arguments.config, folders.get(job))
+        return settings.with_lengths(arguments.min_seconds, arguments.max_seconds)
+
+    def is_done(job: "Job") -> bool:
+        try:
+            folder = OutputFolder(folders[job])
+            inputs = _inputs(job, folder.recall("id"), settings_of(job), arguments)
+            return folder.recall("inputs") == inputs and folder.is_whole()
+        except (RhapsodyError, OSError):  # it is reported when its turn comes
+            return False
+
+    def handle(job: "Job") -> None:
+        settings, place = settings_of(job), folders.get(job)
+        files = job.get(analyser.listener.transcriber(settings), place)
+        if arguments.video and not files.media:
+            raise RhapsodyError(f"{files.origin} has no audio beside it, so no video can be made.")
+        selection = analyser.analyse(files, settings, top=arguments.top)
         if arguments.json:
-            print_json(analysis.record())
+            print_json(selection.highlights())
         else:
-            print_highlights(analysis)
+            print_highlights(selection)
+        if place:
+            folder = OutputFolder(place)
+            report = write_results(selection, folder, settings.style, arguments.video)
+            folder.remember(identity=job.identity, inputs=_inputs(job, selection.episode.id, settings, arguments))
+            remove_old_clips(selection, folder, settings)
+            tell(f"Open {report}")
 
-    return 1 if failures + for_each(episodes, handle) else 0
+    done = [job for job, _, index in places if index and is_done(job)]
+    if done:
+        tell(f"Done already, and unchanged: {len(done)} of {len(places)} episodes.")
+    for job in done if arguments.json else ():
+        print_json(OutputFolder(folders[job]).recall("highlights"))
+    try:
+        failures += for_each([job for group in groups for job in group.jobs if job not in done], handle)
+    finally:
+        for root in dict.fromkeys(index for _, _, index in places if index):
+            if page := write_index(root):
+                tell(f"The best of all episodes: {page}")
+    return int(bool(failures))
+
+
+def _inputs(job: "Job", episode_id: str, settings: "Settings", arguments: argparse.Namespace) -> str:
+    """Name everything that the user chose. While it stays the same, an episode is not done again."""
+    from rhapsody_dataset import cache
+
+    models = [name and cache.model_state(name) for name in (arguments.model, arguments.asr_model)]
+    return cache.key(
+        [
+            job.state(),
+            settings.state(episode_id),
+            models,
+            repr(asr_of(arguments)),
+            arguments.top,
+            sorted(set(arguments.video)),
+        ]
+    )

@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from rhapsody_studio.cli.shared import Stopped, positive_int
+from rhapsody_studio.cli.shared import Estimated, Stopped, positive_int
 
 if TYPE_CHECKING:
     from rhapsody_dataset.llm import LlmSettings
@@ -32,7 +32,7 @@ def llm_settings(arguments: argparse.Namespace) -> "LlmSettings":
 
     def confirm() -> None:
         if arguments.estimate:
-            raise Stopped
+            raise Estimated
         if sys.stdin and sys.stdin.isatty() and not arguments.yes:
             print("Send them? [y/N] ", end="", file=sys.stderr, flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -38,14 +38,13 @@ def add_push_parser(actions: Commands, kind: str) -> None:
 
 
 def run(kind: str, arguments: argparse.Namespace) -> int:
-    from rhapsody_model import DEFAULT_MODEL, publishing
+    from rhapsody_model import publishing
+    from rhapsody_model.loading import model_named
 
     if kind == "dataset":
         lay_out = partial(publishing.lay_out_dataset, Path(arguments.folder))
     elif kind == "model":
-        shipped = arguments.folder == "compact" and not Path("compact").is_dir()
-        source = Path(DEFAULT_MODEL if shipped else arguments.folder)
-        lay_out = partial(publishing.lay_out_model, source, results=arguments.results)
+        lay_out = partial(publishing.lay_out_model, Path(model_named(arguments.folder)), results=arguments.results)
     else:
         lay_out = partial(publishing.lay_out_metric, arguments.repo)
     dry_run = None

@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from rhapsody_dataset.episode import clock
-from rhapsody_studio.analysis import Analysis
 from rhapsody_studio.cli.shared import printable
+from rhapsody_studio.selection import Selection
 
 _BARS = "▁▂▃▄▅▆▇█"
 _OPENING_CHARACTERS = 190
@@ -23,22 +23,22 @@ def sparkline(scores: Sequence[float]) -> str:
     return "".join(_BARS[round((score - low) / span * (len(_BARS) - 1))] for score in scores)
 
 
-def print_highlights(analysis: Analysis) -> None:
-    console, episode = Console(highlight=False), analysis.episode
+def print_highlights(selection: Selection) -> None:
+    console, episode = Console(highlight=False), selection.episode
     width = 100 if console.width >= 100 else 50
     markers = [" "] * width
-    for highlight in reversed(analysis.highlights):
-        middle = (highlight.start + highlight.end) / 2 / episode.duration
-        markers[min(int(middle * width), width - 1)] = str(highlight.rank) if highlight.rank < 10 else "+"
+    for rank, clip in reversed(list(enumerate(selection.clips, 1))):
+        middle = (clip.start + clip.end) / 2 / episode.duration
+        markers[min(int(middle * width), width - 1)] = str(rank) if rank < 10 else "+"
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in ("#", "Start", "End", "Score"):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("Words")
-    for highlight in analysis.highlights:
-        times = clock(highlight.start), clock(highlight.end)
-        table.add_row(str(highlight.rank), *times, f"{highlight.score:.2f}", Text(_excerpt(printable(highlight.text))))
-    console.print(Text(f"{printable(episode.title or episode.id)} ({clock(episode.duration)})", "bold"))
-    console.print(Text(sparkline(np.reshape(analysis.scores, (width, -1)).mean(1).tolist()), "cyan"))
+    for rank, clip in enumerate(selection.clips, 1):
+        words = Text.assemble((printable(clip.title), "bold"), "\n", _excerpt(printable(clip.text)))
+        table.add_row(str(rank), clock(clip.start), clock(clip.end), f"{clip.score:.2f}", words)
+    console.print(Text(f"{printable(selection.title)} ({clock(episode.duration)})", "bold"))
+    console.print(Text(sparkline(np.reshape(selection.scores, (width, -1)).mean(1).tolist()), "cyan"))
     console.print(Text("".join(markers).rstrip()), table, "", sep="\n")
 
 

@@ -10,7 +10,7 @@ def add_parser(commands: Commands) -> None:
     summary = "train a model from a config file; an interrupted run resumes"
     parser = commands.add_parser("train", help=summary, description=summary)
     parser.add_argument(
-        "config", type=Path, metavar="CONFIG", help="a YAML file, such as training/configs/compact.yaml"
+        "config", type=Path, metavar="CONFIG", help="a YAML file, or tune: the shipped model on your episodes"
     )
     parser.add_argument("--dataset", metavar="PATH", help="a dataset's folder or Hub name")
     parser.add_argument("--output-dir", metavar="DIR", help="where the model goes")

@@ -1,7 +1,10 @@
-"""How well a clip could open, or close, on each sentence. Higher is better, and 0 is an ordinary sentence."""
+"""Signs, in each sentence, of whether a clip could open on it, close on it or be worth hearing with it."""
 
+import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,76 +49,119 @@ _PROMISES_MORE = phrases(
     "(?:want|wanted|going) to (?:ask|talk)|next (?:up|one|question)|first of all",
 )
 _CONTINUES = phrases("and|but|because|cause|which|or|so that|then|for (?:example|instance)|like")
-_CONTEXT_WORDS = 70
+_ENQUIRES = phrases(
+    "(?:what|why|how)(?:s| is| are| do| does)? (?:a|an|you|we|people)|what (?:is|are) (?!it|that|this)\\w+"
+)
+_BODY = [
+    phrases("like|kind of|sort of|you know|i mean|i guess|i dont know|stuff|whatever|maybe|probably"),
+    phrases("yeah|yes|okay|right|oh|cool|awesome|sure"),
+    phrases("it|its|that|thats|this|these|those|they|them|there"),
+    phrases("he|hes|him|his|she|shes|her"),
+    phrases("you|your|youre"),
+    phrases("i|im|my|me"),
+    phrases("was|were|had|said|did|went|told"),
+    phrases("never|always|every\\w*|most|best|worst|biggest|nobody|should|have to|need to|wrong|important"),
+    phrases("because|if|but|instead|actually|means|reason|versus|rather"),
+    phrases("people|human\\w*|world|life|team\\w*|compan\\w+"),
+    phrases("episode\\w*|podcast|show|notes|link\\w*|listener\\w*|today|video|check out|talk\\w* about|thanks?"),
+    phrases("\\d\\w*|percent|million\\w*|thousand\\w*|hundred\\w*"),
+    _REFERS_TO_EARLIER,
+]
 
 
-def boundary_strengths(sentences: Sequence[Sentence], vectors: np.ndarray) -> np.ndarray:
-    """Return how much of a break lies before each sentence and after the last: a new topic, a new turn, a pause."""
-    counts = np.array([len(sentence.words) for sentence in sentences])
-    words_before = np.concatenate([[0], counts.cumsum()])
-    centred = (vectors - np.average(vectors, axis=0, weights=counts)) * np.sqrt(counts)[:, None]
-    sums = np.concatenate([np.zeros((1, vectors.shape[1])), centred.cumsum(0)])
-    behind = sums - sums[np.searchsorted(words_before, words_before - _CONTEXT_WORDS)]
-    ahead = sums[np.searchsorted(words_before, words_before + _CONTEXT_WORDS).clip(max=len(sentences))] - sums
-    likeness = (behind * ahead).sum(1) / (np.linalg.norm(behind, axis=1) * np.linalg.norm(ahead, axis=1) + 1e-9)
-    strengths = 0.4 * ((likeness.mean() - likeness) / (likeness.std() + 1e-9)).clip(-2, 2)
-    for at in range(1, len(sentences)):
-        before, after = sentences[at - 1], sentences[at]
-        strengths[at] += 0.4 * (before.speaker != after.speaker) + 0.4 * min(max(after.start - before.end, 0.0), 1.0)
-    return strengths
+class Wording(NamedTuple):
+    lead: str
+    """The throat-clearing that the sentence starts with."""
+    rest: str
+    asks: bool
 
 
-def opening_merit(sentences: Sequence[Sentence], at: int) -> float:
-    sentence = sentences[at]
-    lead, rest = _split(sentence)
-    words = rest.split()
-    opening = " ".join(words[:12])
-    pointer = _POINTS_BACK.search(" ".join(words[:7]))
-    mid_sentence = at > 0 and is_finished(sentence) and not is_finished(sentences[at - 1])
-    return (
-        0.9 * (_is_question(sentence) and len(words) >= 5)
-        + 0.7 * bool(_OPENS_A_THOUGHT.search(opening))
-        - 1.5 * bool(_LEANS_ON_THE_LAST.match(rest))
-        - (0.0 if pointer is None else 1.5 if pointer.start() == 0 else 0.8)
-        - 0.7 * bool(_REFERS_TO_EARLIER.search(opening))
-        - 0.6 * bool({"and", "but", "like", "yeah"} & set(lead.split()))
-        - 1.2 * (len(words) < 5)
-        - 1.5 * (mid_sentence and sentences[at - 1].speaker == sentence.speaker)
-        - 0.5 * (at > 0 and _is_question(sentences[at - 1]))
-    )
-
-
-def closing_merit(sentences: Sequence[Sentence], at: int) -> float:
-    sentence = sentences[at]
-    _, rest = _split(sentence)
-    following = sentences[at + 1] if at + 1 < len(sentences) else None
-    goes_on = following and following.speaker == sentence.speaker and _CONTINUES.match(spoken(following.text))
-    just_begun = (
-        at > 0 and sentences[at - 1].speaker != sentence.speaker and following and following.speaker == sentence.speaker
-    )
-    return (
-        0.5 * bool(_LANDS.search(rest))
-        + 0.5 * (following is None or _is_question(following))
-        + 1.2 * (is_finished(sentence) and not sentence.text.endswith(("...", "…")))
-        - 2.0 * _is_question(sentence)
-        - 1.0 * bool(_PROMISES_MORE.search(rest))
-        - 0.6 * bool(goes_on)
-        - 0.8 * bool(just_begun)
-        - 0.4 * (len(rest.split()) < 3)
-        - 1.0 * any(_is_question(earlier) for earlier in sentences[max(at - 1, 0) : at])
-    )
-
-
-def _split(sentence: Sentence) -> tuple[str, str]:
-    """Return the sentence's throat-clearing, and the rest."""
+def wording(sentence: Sentence) -> Wording:
     text = f"{spoken(sentence.text)} "
     lead = _LEAD_IN.match(text)
     cut = lead.end() if lead else 0
-    return text[:cut], text[cut:]
+    rest = text[cut:]
+    marked = "?" in sentence.words[-1].text and not rest.endswith(("right ", "you know ", "okay "))
+    return Wording(text[:cut], rest, marked if is_finished(sentence) else bool(_ASKS.match(rest)))
 
 
-def _is_question(sentence: Sentence) -> bool:
-    rest = _split(sentence)[1]
-    if is_finished(sentence):
-        return "?" in sentence.words[-1].text and not rest.endswith(("right ", "you know ", "okay "))
-    return bool(_ASKS.match(rest))
+def sentence_cues(sentences: Sequence[Sentence]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return, with a row for each sentence, its cues as an opening, as a closing, and its counts for a clip's body."""
+    wordings = [wording(sentence) for sentence in sentences]
+    places = range(len(sentences))
+    return (
+        np.array([_opening(sentences, wordings, at) for at in places], float),
+        np.array([_closing(sentences, wordings, at) for at in places], float),
+        np.array([_counts(sentences, wordings, at) for at in places], float),
+    )
+
+
+def _opening(sentences: Sequence[Sentence], wordings: Sequence[Wording], at: int) -> list[float]:
+    sentence, (lead, rest, asks) = sentences[at], wordings[at]
+    before, after = sentences[max(at - 1, 0)], min(at + 1, len(sentences) - 1)
+    words = rest.split()
+    opening = " ".join(words[:12])
+    pointer = _POINTS_BACK.search(" ".join(words[:7]))
+    same_voice = at > 0 and before.speaker == sentence.speaker
+    return [
+        asks and len(words) >= 5,
+        asks and not _POINTS_BACK.search(rest),
+        asks and sentences[after].speaker != sentence.speaker,
+        bool(_ENQUIRES.match(rest)),
+        bool(_OPENS_A_THOUGHT.search(opening)),
+        bool(_LEANS_ON_THE_LAST.match(rest)),
+        bool(pointer and pointer.start() == 0),
+        bool(pointer and pointer.start() > 0),
+        min(len(_POINTS_BACK.findall(rest)), 3),
+        bool(_POINTS_BACK.match(wordings[after].rest)),
+        bool(_REFERS_TO_EARLIER.search(rest)),
+        bool(re.search(r"\b(?:also|other|another|too|as well|either|else|same|more|again)\b", rest)),
+        bool({"and", "but", "like"} & set(lead.split())),
+        bool({"yeah", "oh", "well"} & set(lead.split())),
+        not lead,
+        len(words) < 5,
+        math.log(1 + len(words)),
+        min(sum(len(word) > 6 for word in words[:25]), 5),
+        same_voice and is_finished(sentence) and not is_finished(before),
+        sentence.text[0].islower() and is_finished(sentence),
+        at > 0 and wordings[at - 1].asks,
+        not same_voice,
+        min(max(sentence.start - before.end, 0.0), 1.0),
+    ]
+
+
+def _closing(sentences: Sequence[Sentence], wordings: Sequence[Wording], at: int) -> list[float]:
+    sentence, (lead, rest, asks) = sentences[at], wordings[at]
+    after = min(at + 1, len(sentences) - 1)
+    same_voice = after > at and sentences[after].speaker == sentence.speaker
+    turned = at > 0 and sentences[at - 1].speaker != sentence.speaker
+    return [
+        bool(_LANDS.search(rest)),
+        lead.startswith(("so ", "and so ")),
+        wordings[after].asks or after == at,
+        is_finished(sentence) and not sentence.text.endswith(("...", "…")),
+        asks,
+        bool(_PROMISES_MORE.search(rest)),
+        same_voice and bool(_CONTINUES.match(wordings[after].lead + wordings[after].rest)),
+        turned and same_voice,
+        turned and len(rest.split()) > 6,
+        len(rest.split()) < 3,
+        math.log(1 + len(rest.split())),
+        at > 0 and wordings[at - 1].asks,
+        at > 1 and wordings[at - 2].asks,
+        not same_voice,
+        min(max(sentences[after].start - sentence.end, 0.0), 1.0),
+    ]
+
+
+def _counts(sentences: Sequence[Sentence], wordings: Sequence[Wording], at: int) -> list[float]:
+    text = wordings[at].lead + wordings[at].rest
+    words = text.split()
+    return [
+        *(len(pattern.findall(text)) for pattern in _BODY),
+        sum(len(word) > 6 for word in words),
+        sum(a == b for a, b in pairwise(words)),
+        wordings[at].asks,
+        at > 0 and sentences[at - 1].speaker != sentences[at].speaker,
+        1,
+    ]

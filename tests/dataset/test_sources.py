@@ -45,3 +45,22 @@ def test_a_transcript_that_runs_past_its_audio_is_refused(tmp_path):
     (tmp_path / "a.srt").write_text(srt_of(PLAIN))
     with pytest.raises(RhapsodyError, match=r"a\.srt runs past its audio.*0:20.*0:05"):
         load_episode(find_episodes(tmp_path)[0])
+
+
+def test_a_clock_that_starts_at_one_hour_is_refused(tmp_path):
+    (tmp_path / "a.srt").write_text(srt_of(PLAIN).replace("00:00:", "01:00:"))
+    with pytest.raises(RhapsodyError, match="starts at 1:00:00"):
+        load_episode(find_episodes(tmp_path)[0])
+
+
+def test_a_graph_of_another_cut_is_left_out(tmp_path):
+    write_episode(tmp_path, "a")
+    tone(tmp_path / "a.wav", 460, rate=8000)
+    assert load_episode(find_episodes(tmp_path)[0]).graph is None
+
+
+def test_a_transcript_of_a_small_part_gives_way_to_the_audio(tmp_path):
+    tone(tmp_path / "a.wav", 400, rate=8000)
+    (tmp_path / "a.srt").write_text(srt_of(PLAIN))
+    with pytest.raises(RhapsodyError, match="no speech"):
+        load_episode(find_episodes(tmp_path)[0])

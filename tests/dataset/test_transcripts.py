@@ -91,8 +91,16 @@ def test_each_dialect_is_known_by_its_content(read, dialect):
         "[00:01] Ada: Hello there.\n[00:03] Bo: Good day.",
         "My show\nDate: 3 May, 10:30\nHost: Ada\n\n00:00:01 Ada: Hello there.\n\n\n00:00:03 Bo: Good day.",
         "Ada (00:00:01):\nHello there.\n\nBo (00:00:03):\nGood day.",
+        "00:01\nAda\nHello there.\n00:03\nBo\nGood day.",
+        "Ada\n00:01\nHello there.\nBo\n00:03\nGood day.",
+        "[00:01] Ada\nHello there.\n[00:03] Bo\nGood day.",
+        "[00:01] [Ada] Hello there.\n[00:03] [Bo] Good day.",
+        "# My show\n### Ada [0:01]\nHello there.\n### Bo [0:03]\nGood day.",
+        "0:01\n1 second\nAda: Hello there.\n0:03\n3 seconds\nBo: Good day.",
+        "00;00;01;00 Ada: Hello there.\n00;00;03;00 Bo: Good day.",
+        "Ada: (00:01) Hello there.\nBo: (00:03) Good day.",
         "Ada  0:01\nHello there.\n\nBo  0:03\nGood day.",
-        "---\ntitle: x\n---\n# A title\n**Ada:** \\[00:01\\] Hello there.\n\n**Bo:** \\[00:03\\] \\[laughs\\] Good day.",
+        "---\ntitle: x\n---\n# Title\n**Ada:** \\[00:01\\] Hello there.\n\n**Bo:** \\[00:03\\] \\[laughs\\] Good day.",
         "<cite>Ada:</cite><time>0:01</time><p>Hello there.</p><cite>Bo:</cite><time>0:03</time>Good day.",
     ],
 )
@@ -107,7 +115,7 @@ def test_stamped_text(read, text):
     assert [word.start for word in words[:3]] == [1, 2, 3]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n\n"])
 def test_encodings_and_line_ends_change_nothing(read, encoding, line_end):
     lines = ["The café’s naïve “offer”", "was €5 – or 1984"]
@@ -133,6 +141,25 @@ def test_a_colon_in_speech_is_not_a_speaker(read):
     assert {word.speaker for word in words} == {"Ada", "Bo"}
 
 
+@pytest.mark.parametrize("name", ["Lee, Ada", "Ada Lee (she/her)", "Zoë"])
+def test_names_as_meeting_tools_write_them(read, name):
+    assert read(srt_of([f"{name}: Hello.", "Bo: Yes."]))[0] == Word("Hello.", 0, 4, name)
+
+
+def test_an_interjection_does_not_end_a_long_turn(read):
+    turn = {"start": 0, "end": 30, "text": chatter(4), "speaker": "A"}
+    words = read({"segments": [turn, {"start": 10, "end": 11, "text": "Right.", "speaker": "B"}]})
+    assert words[-1].end == 30
+
+
+def test_a_mistyped_end_does_not_lengthen_the_episode(read):
+    assert read(srt_of(["Hello.", "Good day."]).replace("00:00:08", "01:00:08"))[-1].end < 8
+
+
+def test_half_an_emoji_in_json_is_replaced(read):
+    assert said(read('{"segments": [{"start": 1, "end": 2, "text": "Hi\\ud83d there"}]}')) == "Hi? there"
+
+
 def test_untimed_words_are_placed_between_their_neighbours(read):
     words = [{"word": "In", "start": 1, "end": 2}, {"word": "19"}, {"word": "84"}, {"word": "we", "start": 4, "end": 5}]
     assert read({"segments": [{"start": 1, "end": 5, "words": words}]})[1:3] == (Word("19", 2, 3), Word("84", 3, 4))
@@ -153,6 +180,9 @@ def test_pieces_of_one_whisper_word_are_joined(read):
         ('{"segments": [{"start": 1', "cut-off JSON"),
         ('{"segments": [{"start": 1, "end": 2}]}', "without its 'text'"),
         ('{"segments": [{"start": NaN, "end": 2, "text": "a"}]}', "impossible time"),
+        ("Chapters\n0:00 Welcome\n4:10 On bees\n19:30 On wasps\n41:00 Goodbye", "show notes"),
+        ([{"start": at * 900, "end": at * 900 + 900, "text": "Two words"} for at in range(9)], "milliseconds"),
+        ("a\0b\0", "UTF-16 with no byte order mark"),
         ('{"name": "package"}', "not a timed transcript"),
         ('{"format": 2, "words": []}', "newer Rhapsody"),
         (srt_of(["[Music]"]), "no spoken words"),

@@ -126,7 +126,7 @@ def test_both_forms_score_the_same_without_our_package(trained, row, tmp_path):
     theirs = run_without_our_package(
         "from transformers import AutoModel, AutoProcessor\n"
         "def score(path):\n"
-        "    model, processor = (auto.from_pretrained(path, trust_remote_code=True) for auto in (AutoModel, AutoProcessor))\n"
+        "    model, processor = (a.from_pretrained(path, trust_remote_code=True) for a in (AutoModel, AutoProcessor))\n"
         "    return model(**processor(json.load(open('row.json')))).scores[0].tolist()\n"
         f"print(json.dumps([score({str(trained)!r}), score({str(trained / 'merged')!r})]))",
         tmp_path,

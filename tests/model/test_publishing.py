@@ -33,7 +33,7 @@ def test_a_model_and_the_metric_load_back_without_our_package(cli, dataset_folde
     assert cli("metric", "push", "you/replays", "--dry-run", tmp_path / "replays")[0] == 0
     rho = run_without_our_package(
         "import datasets, evaluate\nfrom transformers import AutoModel, AutoProcessor\n"
-        "model, processor = (auto.from_pretrained('model', trust_remote_code=True) for auto in (AutoModel, AutoProcessor))\n"
+        "model, processor = (a.from_pretrained('model', trust_remote_code=True) for a in (AutoModel, AutoProcessor))\n"
         f"rows = datasets.load_dataset({str(dataset_folder)!r}, split='test')[:]\n"
         "print(evaluate.load('./replays').compute(scores=model(**processor(rows)).scores, graphs=rows['gt'])['rho'])",
         tmp_path,

@@ -7,7 +7,7 @@ import pytest
 from rhapsody_dataset import Chapter, RhapsodyError
 from rhapsody_dataset.sentences import split_sentences
 from rhapsody_studio.clips.boilerplate import boilerplate
-from rhapsody_studio.clips.picker import pick_highlights
+from rhapsody_studio.clips.picker import pick_clips
 from rhapsody_studio.clips.script import Script
 from tests.helpers import chatter, episode_of
 
@@ -28,9 +28,8 @@ def excluded_text(episode):
 def test_clips_are_whole_sentences_of_the_right_length_and_apart(seed):
     text = chatter(random.Random(seed).randint(12, 250), seed)
     episode = episode_of(text.replace(".", "").lower() if seed % 2 else text)
-    picks = pick_highlights(episode, np.random.default_rng(seed).random(100).tolist(), top=8)
+    picks = pick_clips(episode, np.random.default_rng(seed).random(100).tolist(), top=8)
     sentences = split_sentences(episode.words)
-    assert [pick.rank for pick in picks] == list(range(1, len(picks) + 1))
     assert all(a.score >= b.score for a, b in pairwise(picks))
     assert all(a.end <= b.start for a, b in pairwise(sorted(picks, key=lambda pick: pick.start)))
     for pick in picks:
@@ -42,16 +41,18 @@ def test_clips_are_whole_sentences_of_the_right_length_and_apart(seed):
 
 def test_the_best_clip_covers_the_peak():
     episode = episode_of(chatter(250))
-    (best,) = pick_highlights(episode, [0.9 if 60 <= at < 66 else 0.2 for at in range(100)], top=1)
+    (best,) = pick_clips(episode, [0.9 if 60 <= at < 66 else 0.2 for at in range(100)], top=1)
     assert 0.6 < (best.start + best.end) / 2 / episode.duration < 0.66
 
 
 def test_a_clip_opens_on_the_question_and_does_not_end_on_one():
-    answer = "Because they navigate by the sun. " + "That keeps them on course over the sea. " * 9
     episode = episode_of(
-        f"{'And it was that too. ' * 9}Why do bees dance in the hive? {answer}What about wasps in the winter?"
+        "And it was that too. Yeah, like the other one. Which is what he said earlier, I guess. So they did it again. "
+        "Why do bees dance in the hive? Because a dance is a map. The angle of it gives the direction from the sun. "
+        "Its length says how far away the flowers are. The others watch in the dark, by touch. Then they fly straight "
+        "there, even over the sea. What about wasps in the winter?"
     )
-    (best,) = pick_highlights(episode, [0.5] * 100, top=1)
+    (best,) = pick_clips(episode, [0.5] * 100, top=1)
     assert best.text.startswith("Why do bees")
     assert best.text.endswith("sea.")
 
@@ -60,7 +61,7 @@ def test_a_clip_opens_on_the_question_and_does_not_end_on_one():
 def test_a_sponsor_read_is_not_offered_however_well_it_scores(read):
     episode = episode_of(f"{chatter(60)} {read} {chatter(60, 1)}")
     assert read in excluded_text(episode)
-    picks = pick_highlights(episode, [1.0 if 45 <= at < 55 else 0.1 for at in range(100)], top=20)
+    picks = pick_clips(episode, [1.0 if 45 <= at < 55 else 0.1 for at in range(100)], top=20)
     assert "Zorbo" not in " ".join(pick.text for pick in picks)
 
 
@@ -80,4 +81,4 @@ def test_intro_outro_and_sponsor_chapters_are_excluded():
 
 def test_an_episode_that_is_all_advertising_says_so():
     with pytest.raises(RhapsodyError, match="outside its intro, outro and sponsor reads"):
-        pick_highlights(episode_of(READS[0] * 2), [0.5] * 100)
+        pick_clips(episode_of(READS[0] * 2), [0.5] * 100)

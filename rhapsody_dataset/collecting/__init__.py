@@ -1,0 +1,1 @@
+"""Gathering episodes with replay graphs from YouTube, through the paper's filters."""

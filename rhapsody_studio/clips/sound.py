@@ -1,0 +1,65 @@
+"""A clip's sound: faded, at podcast loudness, and checked after encoding."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset.audio import input_arguments, run_ffmpeg
+
+RATE = 48_000
+TARGET_LUFS = -16.0
+MAX_TRUE_PEAK_DB = -1.0
+
+_FADE_IN_S, _FADE_OUT_S = 0.015, 0.04
+_TOLERANCE_LU = 0.5
+_SILENCE_LUFS = -69.0
+_TRIES = 8
+_RAW = ("-f", "f32le", "-ar", str(RATE), "-ac", "2", "-i", "pipe:0")
+_CODECS = {".mp3": ("-b:a", "160k", "-compression_level", "7"), ".m4a": ("-c:a", "aac", "-b:a", "160k")}
+
+
+def write_sound(title: str, samples: np.ndarray, destination: Path) -> None:
+    """Encode samples × 2 as .mp3 or .m4a. Limiting and encoding both move the levels, so they are measured again."""
+    task = f"{destination.name} could not be written"
+    raw = _faded(_in_phase(samples)).tobytes()
+    loudness = _loudness(run_ffmpeg(*_RAW, "-af", "ebur128=framelog=quiet", "-f", "null", "-", task=task, feed=raw))
+    if loudness < _SILENCE_LUFS:
+        raise RhapsodyError(f"{task}: the recording is silent there. Is the transcript of this recording?")
+    gain_db, ceiling_db = TARGET_LUFS - loudness, MAX_TRUE_PEAK_DB - 1.2
+    for _ in range(_TRIES):
+        chain = f"volume={gain_db:.2f}dB,alimiter=limit={10 ** (ceiling_db / 20):.4f}:level=false:latency=true"
+        options = [*_CODECS[destination.suffix], "-metadata", f"title={title.replace(chr(0), '')}"]
+        run_ffmpeg(*_RAW, "-af", chain, *options, f"file:{destination.absolute()}", task=task, feed=raw)
+        loudness, peak_db = measure(destination)
+        if abs(loudness - TARGET_LUFS) <= _TOLERANCE_LU and peak_db <= MAX_TRUE_PEAK_DB - 0.1:
+            return
+        gain_db += (TARGET_LUFS - loudness) * 1.2
+        ceiling_db -= max(0.0, peak_db - MAX_TRUE_PEAK_DB + 0.4)
+    if abs(loudness - TARGET_LUFS) > 1 or peak_db > MAX_TRUE_PEAK_DB:
+        raise RhapsodyError(f"{task}: it stays at {loudness} LUFS and {peak_db} dBTP, whatever the gain.")
+
+
+def measure(path: Path) -> tuple[float, float]:
+    """Return a file's integrated loudness in LUFS and its true peak in dBTP."""
+    meter = ["-map", "0:a:0", "-af", "ebur128=peak=true:framelog=quiet", "-f", "null", "-"]
+    log = run_ffmpeg(*input_arguments(path), *meter, task=f"{path.name} could not be measured")
+    return _loudness(log), float(re.findall(r"Peak:\s+(\S+) dBFS", log)[-1])
+
+
+def _loudness(log: str) -> float:
+    return float(re.findall(r"I:\s+(\S+) LUFS", log)[-1])
+
+
+def _in_phase(samples: np.ndarray) -> np.ndarray:
+    """Turn a flipped channel back: on a phone's one speaker, the two would cancel."""
+    left, right = samples.T
+    flipped = np.square(left - right).sum() > 4 * np.square(left + right).sum()
+    return samples * np.array([1, -1 if flipped else 1], np.float32)
+
+
+def _faded(samples: np.ndarray) -> np.ndarray:
+    seconds = np.arange(len(samples)) / RATE
+    gain = np.minimum(seconds / _FADE_IN_S, seconds[::-1] / _FADE_OUT_S).clip(max=1)
+    return samples * gain[:, None].astype(np.float32)

@@ -1,0 +1,6 @@
+"""Pages that open offline: an episode's report, and the index of a folder or a feed."""
+
+from rhapsody_studio.report.episode import episode_report
+from rhapsody_studio.report.index import index_entry, index_page
+
+__all__ = ["episode_report", "index_entry", "index_page"]

@@ -1,0 +1,29 @@
+"""An episode's report. The page's script builds it from the selection, and saves that again in the same form."""
+
+import json
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from rhapsody_dataset.files import slug
+from rhapsody_dataset.sentences import split_sentences
+from rhapsody_studio.report.page import asset, link, page
+from rhapsody_studio.selection import MAX_CLIP_S, Selection
+
+_SCRIPTS = ("episode.js", "player.js", "curve.js", "captions.js", "clips.js", "transcript.js")
+
+
+def episode_report(selection: Selection, record: dict[str, Any], files: Sequence[Sequence[str]]) -> str:
+    """`record` is the stored selection, and `files` names what was written for each clip."""
+    data = {
+        "selection": record,
+        "sentenceEnds": list(accumulate(len(sentence.words) for sentence in split_sentences(selection.episode.words))),
+        "audio": link(record["source"]) if selection.episode.media else None,
+        "files": [[link(name) for name in names] for names in files],
+        "saveAs": f"{slug(selection.episode.id) or 'episode'}.selection.json",
+        "maxClipSeconds": MAX_CLIP_S,
+    }
+    # With no "<" in it, no text can close the element.
+    stored = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    body = f'{asset("episode.html")}<script type="application/json" id="data">{stored}</script>'
+    return page(selection.title, body, "".join(map(asset, _SCRIPTS)))

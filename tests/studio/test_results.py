@@ -1,0 +1,139 @@
+import csv
+import json
+import re
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from rhapsody_dataset import audio
+from rhapsody_dataset.transcripts import read_transcript
+from rhapsody_studio import results
+from rhapsody_studio.clips.sound import measure
+from tests.helpers import EXAMPLE, ffmpeg, tone, words_of, write_episode, write_selection
+
+HOSTILE = '=1+1 <b>&"; -i \\N{\\an8} ../%d:\t' + "é" * 150
+
+
+def stored(folder, name="highlights.json"):
+    return json.loads((folder / name).read_text(encoding="utf-8"))
+
+
+def rows(folder):
+    with (folder / "highlights.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_each_clip_has_its_length_loudness_captions_and_a_title_in_its_own_words(example_results):
+    words = stored(example_results, "selection.json")["words"]
+    for clip, row in zip(stored(example_results)["highlights"], rows(example_results), strict=True):
+        path = example_results / row["file"]
+        loudness, peak = measure(path)
+        assert (loudness, peak <= -1) == (pytest.approx(-16, abs=1), True)
+        assert audio.duration(path) == pytest.approx(clip["end"] - clip["start"], abs=0.05)
+        assert clip["title"].lower() in clip["text"].lower()
+        assert not any(word["start"] < cut < word["end"] for word in words for cut in (clip["start"], clip["end"]))
+        for suffix in (".srt", ".vtt"):
+            captions = read_transcript(path.with_suffix(suffix)).words
+            assert (" ".join(word.text for word in captions), captions[0].start) == (clip["text"], 0)
+
+
+def test_a_cut_late_in_a_vbr_file_with_no_header_is_exact_and_faded(cli, tmp_path):
+    # Noise and then a tone give two very different bit rates. The pitch jumps at 170 s.
+    wave = "if(lt(t,60),random(0)-0.5,0.3*sin(2*PI*t*if(lt(t,170),300,3000)))"
+    ffmpeg("-f", "lavfi", "-i", f"aevalsrc='{wave}':d=180:s=22050", "-q:a", 4, "-write_xing", 0, tmp_path / "a.mp3")
+    selection = write_selection(tmp_path / "s.json", tmp_path / "a.mp3", [(168.5, 172, "Jump")], duration=180)
+    assert cli("render", selection)[0] == 0
+
+    def jump(path, skip):
+        samples = np.concatenate(list(audio.stream(path)))[skip * 16000 :]
+        return skip + np.argmax(np.abs(np.diff(samples)) > np.abs(samples).max() / 2) / 16000, samples
+
+    heard, samples = jump(tmp_path / "edited" / rows(tmp_path / "edited")[0]["file"], 0)
+    assert 168.5 + heard == pytest.approx(jump(tmp_path / "a.mp3", 100)[0], abs=0.01)
+    assert max(np.abs(samples[:20]).max(), np.abs(samples[-40:]).max()) < np.abs(samples).max() / 4
+
+
+@pytest.mark.parametrize("change", ["volume=-35dB", "volume=20dB", "pan=stereo|c0=c0|c1=-1*c0"])
+def test_quiet_clipped_and_opposite_phase_sound_all_reach_the_target(cli, tmp_path, change):
+    ffmpeg("-t", 12, "-i", EXAMPLE, "-af", change, tmp_path / "a.wav")
+    assert cli("render", write_selection(tmp_path / "s.json", tmp_path / "a.wav", [(1, 11, "A")]))[0] == 0
+    ffmpeg("-i", clip := next(tmp_path.rglob("*.mp3")), "-ac", 1, tmp_path / "phone.wav")
+    loudness, peak = measure(clip)
+    assert (loudness, peak <= -1, measure(tmp_path / "phone.wav")[0] > -21) == (pytest.approx(-16, abs=1), True, True)
+
+
+def test_exports_read_back_and_keep_text_as_text(cli, tmp_path):
+    otio = pytest.importorskip("opentimelineio")
+    media = tone(tmp_path / "-a: 'b'.wav", 12, rate=8000)
+    selection = write_selection(
+        tmp_path / "s.json", media, [(6, 9.5, HOSTILE), (1, 3, "Two")], words_of("@sum(1) x", 6)
+    )
+    out = tmp_path / "out"
+    assert cli("render", selection, "--out", out)[0] == 0
+    title = " ".join(HOSTILE.split())
+    assert (rows(out)[0]["title"][:5], rows(out)[0]["text"]) == ("'=1+1", "'@sum(1) x")
+    assert (out / "labels.txt").read_text(encoding="utf-8") == f"1.000000\t3.000000\tTwo\n6.000000\t9.500000\t{title}\n"
+    bite = ElementTree.parse(out / "soundbites.xml").find("{https://podcastindex.org/namespace/1.0}soundbite")
+    assert (bite.attrib, bite.text) == ({"startTime": "6.000", "duration": "3.500"}, title[:128])
+    clips = list(otio.adapters.read_from_file(str(out / "timeline.otio")).find_clips())
+    assert [(c.name, c.source_range.start_time.to_seconds(), c.duration().to_seconds()) for c in clips] == [
+        (title, 6, 3.5),
+        ("Two", 1, 2),
+    ]
+    assert clips[0].media_reference.target_url == media.as_uri()
+    assert all(re.fullmatch(r"[\w-]+\.\w+", path.name) for path in (out / "clips").iterdir())
+
+
+def test_a_rerun_keeps_what_the_user_made_or_edited_and_removes_its_own_old_clips(cli, example_results, tmp_path):
+    show = shutil.copytree(example_results.parent, tmp_path / "show")
+    out, last = show / "results", rows(example_results)[-1]["file"]
+    mine = [out / "report.html", out / "clips" / "mine.mp3", (out / last).with_suffix(".srt")]
+    for path in mine:
+        path.write_text("mine")
+    assert cli("highlights", show / "ep #1 é.opus", "--out", out, "--top", 1, "--max-seconds", 25)[0] == 0
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+    assert {f"clips/{path.name}" for path in out.glob("clips/*.mp3")} == {rows(out)[0]["file"], "clips/mine.mp3"}
+    assert (out / "report-2.html").is_file()
+
+
+def test_a_full_disk_leaves_no_half_written_clip(cli, tmp_path, monkeypatch):
+    def fill_up(title, samples, destination):
+        destination.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(results, "write_sound", fill_up)
+    selection = write_selection(tmp_path / "s.json", tone(tmp_path / "a.wav", 5), [(1, 3, "A")])
+    assert cli("render", selection)[::2] == (1, "error: No space left on device.\n")
+    assert not [path for path in (tmp_path / "edited").rglob("*") if path.is_file()]
+
+
+def test_render_refuses_a_recording_that_changed_and_a_clip_outside_it(cli, tmp_path):
+    selection = write_selection(tmp_path / "s.json", tone(tmp_path / "a.wav", 5), [(1, 3, "A")])
+    tone(tmp_path / "a.wav", 6)
+    assert "has changed" in cli("render", selection)[2]
+    assert cli("render", selection, "--media", tmp_path / "a.wav")[0] == 0
+    assert "must lie in the episode" in cli("render", write_selection(selection, tmp_path / "a.wav", [(9, 2, "A")]))[2]
+
+
+def test_a_folder_gets_an_index_and_a_second_run_does_only_what_is_new(cli, tmp_path):
+    write_episode(tmp_path, "a", title="<i>One</i>")
+    write_episode(tmp_path, "b", seed=1)
+    code, _, err = cli("highlights", tmp_path, "--out", tmp_path / "out")
+    assert (code, bool(re.search(r"\[2/2\] b, about .* left in all", err))) == (0, True)
+    write_episode(tmp_path, "c", seed=2, title="Third")
+    code, out, err = cli("highlights", tmp_path, "--out", tmp_path / "out")
+    assert (code, "One" in out, "Third" in out, "2 of 3" in err) == (0, False, True, True)
+    index = (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
+    assert ("&lt;i&gt;One" in index, "<i>" in index, 'href="c/report.html"' in index) == (True, False, True)
+
+
+def test_episodes_of_one_name_do_not_share_a_folder(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for show in ("one", "two"):
+        (tmp_path / show).mkdir()
+        write_episode(tmp_path / show, "ep", title=show)
+        assert cli("highlights", f"{show}/ep.en.srt")[0] == 0
+    assert [stored(tmp_path / f"{name}.highlights")["title"] for name in ("ep", "ep-2")] == ["one", "two"]
+    assert "another episode" in cli("highlights", "two/ep.en.srt", "--out", "ep.highlights")[2]

@@ -1,0 +1,86 @@
+import json
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from rhapsody_dataset.sentences import split_sentences
+from rhapsody_studio.clips.pauses import snapped_to_pauses
+from rhapsody_studio.glossary import apply_glossary
+from tests.helpers import srt_of, words_of, write_episode
+
+
+@pytest.fixture
+def picks(cli, tmp_path):
+    write_episode(tmp_path, "a")
+
+    def picks(*options):
+        return [
+            (c["start"], c["end"]) for c in json.loads(cli("highlights", tmp_path, "--json", *options)[1])["highlights"]
+        ]
+
+    return picks
+
+
+@pytest.mark.parametrize(
+    ("heard", "meant"),
+    [
+        ("I am West Boss.", "I am Wes Bos."),
+        ("(wes boss's) idea", "(Wes Bos's) idea"),
+        ("go west, boss", "go west, boss"),
+        ("on git hub now", "on GitHub now"),
+        ("a sentry at Century", "a sentry at Sentry"),
+    ],
+)
+def test_the_glossary_corrects_names_and_keeps_their_time(heard, meant):
+    words = apply_glossary(words_of(heard), {"Wes Bos": [], "GitHub": [], "Sentry": ["Century"]})
+    assert (" ".join(word.text for word in words), words[-1].end) == (meant, words_of(heard)[-1].end)
+
+
+def test_transcripts_get_the_glossary_and_the_speakers_names(cli, tmp_path):
+    (tmp_path / "a.srt").write_text(srt_of(["SPEAKER_00: I am West Boss.", "SPEAKER_01: Hello."]))
+    (tmp_path / "rhapsody.toml").write_text('Glossary = ["Wes Bos"]\n[speakers]\nspeaker_00 = "Zoë"', encoding="utf-16")
+    assert "Zoë: I am Wes Bos." in cli("transcribe", tmp_path)[1]
+
+
+def test_lengths_and_ranges_never_to_clip(picks, tmp_path):
+    (tmp_path / "rhapsody.toml").write_text(
+        'min_seconds = 30\nmax_seconds = 40\n[[never]]\nend = "2:00"\n[[never]]\nstart = -100\n[[never]]\nepisode = "b"'
+    )
+    assert all(start >= 120 and end <= 300 and 30 <= end - start <= 40 for start, end in picks())
+    assert all(8 <= end - start <= 12 for start, end in picks("--min-seconds", 8, "--max-seconds", 12))
+
+
+def test_a_posted_clip_is_not_offered_again(cli, picks, tmp_path):
+    start, end = picks("--out", tmp_path / "out")[0]
+    assert cli("posted", tmp_path / "out" / "a", 1)[0] == 0
+    assert all(last <= start or end <= first for first, last in picks("--out", tmp_path / "out"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("max_second = 3", "Did you mean max_seconds"),
+        ("min_seconds = ", "line 1"),
+        ("min_seconds = 50\nmax_seconds = 40", "not possible"),
+        ('[style]\ntext_color = "red"', "should look like"),
+        ('[style]\nlogo = "gone.png"', "not a file"),
+        ('[[never]]\nstart = "soon"', "not a time"),
+        ("glossary = 3", "should be a table"),
+    ],
+)
+def test_a_wrong_setting_is_named(cli, tmp_path, text, cause):
+    write_episode(tmp_path, "a")
+    (tmp_path / "rhapsody.toml").write_text(text + "\n")
+    code, _, err = cli("highlights", tmp_path, "--json")
+    assert (code, cause in err, "rhapsody.toml" in err) == (1, True, True)
+
+
+def test_estimated_sentence_bounds_move_into_the_real_pause():
+    levels = np.full(500, -20.0)
+    levels[115:135] = -70
+    first, second = split_sentences(
+        words := snapped_to_pauses(words_of("One two three four five. Six seven eight nine."), levels)
+    )
+    assert 2.3 <= first.end <= second.start <= 2.7
+    assert all(a.end <= b.start for a, b in pairwise(words))

@@ -1,0 +1,67 @@
+import subprocess
+
+import numpy as np
+import pytest
+
+from rhapsody_dataset import audio
+from rhapsody_studio.clips.fonts import Fonts
+from rhapsody_studio.clips.layout import LAYOUTS
+from rhapsody_studio.clips.sound import measure
+from tests.helpers import ffmpeg, tone, words_of, write_selection
+
+
+def frame(path, seconds):
+    picture = audio.picture_stream(path)
+    output = ["-ss", str(seconds), "-frames:v", "1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    raw = subprocess.run(audio.ffmpeg_command(*audio.input_arguments(path), *output), capture_output=True).stdout
+    return np.frombuffer(raw, np.uint8).reshape(int(picture["height"]), int(picture["width"]), 3).astype(int)
+
+
+def lit_columns(picture, layout):
+    band = picture[layout.caption_y - 50 : layout.caption_y + 50]
+    return np.flatnonzero((np.abs(band - (255, 210, 63)).sum(-1) < 60).any(0))
+
+
+@pytest.fixture
+def render(cli, tmp_path):
+    def render(media, shape, text="One two"):
+        selection = write_selection(tmp_path / "s.json", media, [(1, 2.2, "{\\b1}A 'title':")], words_of(text, 1, 0.6))
+        code, _, err = cli("render", selection, "--video", shape)
+        return next(tmp_path.rglob("clips/*.mp4")) if code == 0 else err
+
+    return render
+
+
+@pytest.fixture
+def two_hosts(tmp_path):
+    halves = "color=red:s=320x180:d=3,drawbox=x=160:w=160:h=180:c=blue:t=fill"
+    ffmpeg("-f", "lavfi", "-i", halves, "-f", "lavfi", "-i", "sine=440:d=3", tmp_path / "a.mp4")
+    return tmp_path / "a.mp4"
+
+
+def test_an_audiogram_lights_each_word_as_it_is_spoken(render, tmp_path):
+    video = render(tone(tmp_path / "a.wav", 3), "1:1", "Zoë 東京")
+    first, second = (lit_columns(frame(video, time), LAYOUTS["1:1"]) for time in (0.3, 0.9))
+    assert len(first) > 30
+    assert first.max() < second.min()
+    assert measure(video)[0] == pytest.approx(-16, abs=1)
+
+
+def test_a_picture_is_fitted_over_a_blurred_fill(render, two_hosts):
+    picture = frame(render(two_hosts, "9:16"), 0.5)
+    assert picture.shape == (1920, 1080, 3)
+    assert (picture[960, 520].argmax(), picture[960, 560].argmax()) == (0, 2)
+    assert picture[60, 540, [0, 2]].min() > 30  # the two colours run together
+
+
+def test_crop_boxes_stack_two_hosts(render, two_hosts, tmp_path):
+    (tmp_path / "rhapsody.toml").write_text("[style]\ncrop_boxes = [[160, 0, 200, 180], [0, 0, 160, 180]]")
+    assert "reaches outside" in render(two_hosts, "9:16")
+    (tmp_path / "rhapsody.toml").write_text("[style]\ncrop_boxes = [[160, 0, 160, 180], [0, 0, 160, 180]]")
+    picture = frame(render(two_hosts, "9:16"), 0.5)
+    assert (picture[400, 100].argmax(), picture[1500, 1000].argmax()) == (2, 0)
+
+
+def test_packaged_fonts_have_accents_and_other_scripts(tmp_path, caplog):
+    runs = list(Fonts(None, tmp_path / "fonts").runs("Łódź Привет مرحبا हिन्दी東京서울"))
+    assert (len(runs), caplog.text) == (2, "")

@@ -1,0 +1,45 @@
+"""The episodes of ten shows (episodes.jsonl.xz), which the small shipped models are fitted to and measured on."""
+
+import hashlib
+import json
+import lzma
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from rhapsody_dataset import Chapter, Episode, cache
+from rhapsody_dataset.transcripts.cues import Cue
+from rhapsody_dataset.transcripts.timing import timed_words
+from rhapsody_studio.embedding import embed
+
+Record = dict[str, Any]
+
+
+def show_records(path: Path) -> Iterator[Record]:
+    with lzma.open(path / "episodes.jsonl.xz" if path.is_dir() else path, "rt", encoding="utf-8") as lines:
+        yield from map(json.loads, lines)
+
+
+def by_show(path: Path) -> dict[str, list[Record]]:
+    """Return each show's episodes in a fixed order that says nothing about them."""
+    shows = defaultdict(list)
+    for record in sorted(show_records(path), key=lambda record: hashlib.sha256(record["id"].encode()).digest()):
+        shows[record["show"]].append(record)
+    return dict(sorted(shows.items()))
+
+
+def as_episode(record: Record, *, chapters: bool = False) -> Episode:
+    words = timed_words([Cue(cue["text"], cue["start"], cue["end"], cue.get("speaker")) for cue in record["cues"]])
+    marks = tuple(Chapter(entry["start"], entry["title"]) for entry in record.get("chapters") or ()) if chapters else ()
+    return Episode(record["id"], words[-1].end, tuple(words), record["id"], language="en", chapters=marks)
+
+
+def cached_embeddings(texts: Sequence[str]) -> np.ndarray:
+    entry = cache.cache_path("sentence-vectors", list(texts))
+    if not entry.is_file():
+        cache.store_arrays(entry, {"vectors": embed(texts)})
+    return load_file(entry)["vectors"]
