@@ -22,7 +22,8 @@ def read_text(path: Path) -> str:
 
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise RhapsodyError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for a text file.")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    data = path.read_bytes()
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
     if text is None or "\0" in text.rstrip("\0"):
         raise RhapsodyError(f"{path} is not text, or is UTF-16 with no byte order mark. Save it as UTF-8.")
     return text.rstrip("\0")

@@ -88,4 +88,6 @@ def detrended(retention: np.ndarray) -> np.ndarray:
         weights = (np.abs(rises) + 1e-3) ** -0.5
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(rises, _SMOOTHING // 2, "reflect"), _SMOOTHING)
     rises -= np.median(windows, axis=1)
+    # No trend fits the two rushes exactly, and what is left of them is not a highlight.
+    rises *= ((np.minimum(at, at[::-1]) - 2) / 5).clip(0, 1)
     return np.interp(rises, [min(rises.min(), -_LEAST_PEAK), 0, max(rises.max(), _LEAST_PEAK)], [0, _ORDINARY, 1])

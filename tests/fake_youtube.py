@@ -28,7 +28,10 @@ class _Site(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.send(*((200, self.server.player(request["videoId"])) if "/player" in self.path else (404, {})))
+        if "/browse" in self.path:
+            self.send(200, self.server.playlist_data(request["browseId"].removeprefix("VL")))
+        else:
+            self.send(200, self.server.player(request["videoId"]))
 
     def page(self, data):
         return f"<html><script>var ytInitialData = {json.dumps(data)};</script></html>".encode()

@@ -87,7 +87,7 @@ def test_without_a_key_playlists_and_videos_work_and_channels_say_why_not(cli, s
     )
     code, table, err = cli("dataset", "collect", tmp_path / "list.txt", "--out", tmp_path / "out")
     counts = [removed(table)[name] for name in ("podcast-status", "unavailable", "duration", "graph")]
-    assert (code, counts, "@show needs YOUTUBE_API_KEY" in err) == (1, ["not applied", "2", "1", "1"], True)
+    assert (code, counts, "@show needs YOUTUBE_API_KEY" in err) == (1, ["not applied", "2", "1", "1"], True), err
 
 
 def test_a_block_stops_the_run_and_marks_no_video_as_gone(cli, site, tmp_path):

@@ -1,4 +1,5 @@
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -22,7 +23,6 @@ def start_build(source, out, cache, *options):
         **os.environ,
         "RHAPSODY_CACHE": str(cache),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_AUTH_MODE": "disabled",
     }
     arguments = map(str, ["dataset", "build", source, "--out", out, *options])
     return subprocess.Popen([*command, *arguments], env=environment, stderr=subprocess.PIPE, text=True)
@@ -63,8 +63,10 @@ def test_an_unforeseen_fault_in_one_episode_is_reported_and_the_rest_go_on(cli, 
 
 @pytest.mark.skipif(os.name == "nt", reason="Ray has no cluster of several nodes on Windows")
 def test_two_ray_nodes_with_a_worker_killed_give_the_local_rows(
-    cli, episodes_folder, audio_episodes, tiny_speech_models, tmp_path
+    cli, episodes_folder, audio_episodes, tiny_speech_models, tmp_path, monkeypatch
 ):
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
     source = shutil.copytree(episodes_folder, tmp_path / "episodes")
     shutil.copytree(audio_episodes, source, dirs_exist_ok=True)
     (source / "ep9.en.srt").write_text("")

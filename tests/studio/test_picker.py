@@ -50,7 +50,7 @@ def test_a_clip_opens_on_the_question_and_does_not_end_on_one():
         "And it was that too. Yeah, like the other one. Which is what he said earlier, I guess. So they did it again. "
         "Why do bees dance in the hive? Because a dance is a map. The angle of it gives the direction from the sun. "
         "Its length says how far away the flowers are. The others watch in the dark, by touch. Then they fly straight "
-        "there, even over the sea. What about wasps in the winter?"
+        "there, for miles on end, even over the sea. What about wasps in the winter?"
     )
     (best,) = pick_clips(episode, [0.5] * 100, top=1)
     assert best.text.startswith("Why do bees")
