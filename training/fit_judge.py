@@ -17,7 +17,7 @@ from rhapsody_studio.clips.judge import QUESTIONS, WEIGHTS, Passages
 
 RATINGS = Path(__file__).with_name("clip_ratings.csv")
 # A block's scale sets how freely ridge regression may use it: the cues, then the three embeddings.
-SCALES = (0.04, 0.22, 0.14, 0.5)
+SCALES = (0.03, 0.18, 0.12, 0.45)
 PENALTY = 1.0
 
 

@@ -5,6 +5,7 @@ import json
 import lzma
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from rhapsody_dataset import Chapter, Episode, cache
-from rhapsody_dataset.transcripts.cues import Cue
+from rhapsody_dataset.transcripts.cues import Cue, MalformedError
 from rhapsody_dataset.transcripts.timing import timed_words
 from rhapsody_studio.embedding import embed
 
@@ -33,7 +34,12 @@ def by_show(path: Path) -> dict[str, list[Record]]:
 
 
 def as_episode(record: Record, *, chapters: bool = False) -> Episode:
-    words = timed_words([Cue(cue["text"], cue["start"], cue["end"], cue.get("speaker")) for cue in record["cues"]])
+    cues = [Cue(cue["text"], cue["start"], cue["end"], cue.get("speaker")) for cue in record["cues"]]
+    try:
+        words = timed_words(cues)
+    except MalformedError:  # a mistyped stamp, which a user would be asked to correct
+        starts = accumulate((cue.start for cue in cues), max)
+        words = timed_words([cue._replace(start=start, end=None) for cue, start in zip(cues, starts, strict=True)])
     marks = tuple(Chapter(entry["start"], entry["title"]) for entry in record.get("chapters") or ()) if chapters else ()
     return Episode(record["id"], words[-1].end, tuple(words), record["id"], language="en", chapters=marks)
 

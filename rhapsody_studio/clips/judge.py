@@ -55,6 +55,8 @@ class Passages:
         for reach in _REACH_WORDS:
             before, after = topic(self._back(firsts, reach), firsts), topic(stops, self._on(stops, reach))
             opening, closing = topic(firsts, self._on(firsts, reach)), topic(self._back(stops, reach), stops)
+            spoken = self._gists[self._on(firsts, reach)] - self._gists[firsts]
+            pairs += [(_unit(spoken), self._subject), (_unit(spoken), _unit(gist))]
             pairs += [(before, opening), (closing, after), (before, whole), (whole, after), (opening, closing)]
         cues = [
             self._openings[firsts],

@@ -16,7 +16,7 @@ from rhapsody_studio.selection import Clip
 from rhapsody_studio.settings import MAX_SECONDS, MIN_SECONDS
 
 # What the judge's three answers are worth, and beside them a standard deviation of the replay score.
-_RATING_WEIGHTS = (1.5, 0.6, 0.8)
+_RATING_WEIGHTS = (2.0, 0.5, 0.6)
 _REPLAY_WEIGHT = 0.35
 # A clip right beside a chosen one is likely more of the same.
 _NEIGHBOUR_COST, _NEIGHBOUR_S = 0.25, 60.0

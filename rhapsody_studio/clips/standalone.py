@@ -69,6 +69,24 @@ _BODY = [
 ]
 
 
+# Early in a clip, each of these has had no chance to be explained.
+_EARLY = [
+    phrases("this|these|those|here"),
+    phrases("that|thats"),
+    phrases("it|its|itll"),
+    phrases("they|theyre|theyve|them|their"),
+    phrases("he|hes|him|his|she|shes|her"),
+    phrases("(?:first|second|third|next|last|other|this|that) one|both|(?:the|number) (?:one|two|three)|of (?:them|these|those)"),
+    phrases("also|other|another|too|as well|same|again|else|still|instead"),
+    phrases("the"),
+    phrases("a|an"),
+    phrases("(?:is|are) (?:a|an)|means|called|stands for|known as"),
+    _REFERS_TO_EARLIER,
+]
+_EARLY_WORDS = (12, 40)
+_NAME = re.compile(r"(?!I\b)[A-Z]")
+
+
 class Wording(NamedTuple):
     lead: str
     """The throat-clearing that the sentence starts with."""
@@ -103,6 +121,8 @@ def _opening(sentences: Sequence[Sentence], wordings: Sequence[Wording], at: int
     opening = " ".join(words[:12])
     pointer = _POINTS_BACK.search(" ".join(words[:7]))
     same_voice = at > 0 and before.speaker == sentence.speaker
+    ahead = " ".join(each.rest for each in wordings[at : at + 6]).split()
+    names = [place > 0 and bool(_NAME.match(word.text)) for each in sentences[at : at + 6] for place, word in enumerate(each.words)]
     return [
         asks and len(words) >= 5,
         asks and not _POINTS_BACK.search(rest),
@@ -127,6 +147,9 @@ def _opening(sentences: Sequence[Sentence], wordings: Sequence[Wording], at: int
         at > 0 and wordings[at - 1].asks,
         not same_voice,
         min(max(sentence.start - before.end, 0.0), 1.0),
+        *(min(len(pattern.findall(" ".join(ahead[:count]))), 2) for pattern in _EARLY for count in _EARLY_WORDS),
+        *(min(sum(names[:count]), 2) for count in _EARLY_WORDS),
+        *(sum(len(word) > 6 for word in ahead[:count]) for count in _EARLY_WORDS),
     ]
 
 
