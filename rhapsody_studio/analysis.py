@@ -53,10 +53,17 @@ def ready_to_cut(episode: Episode) -> Episode:
 class Analyser:
     """Loads each model once, and the shipped one only when an episode has passed its checks."""
 
-    def __init__(self, model: str | None = None, asr: Asr | None = None, llm: LlmSettings | None = None) -> None:
+    def __init__(
+        self,
+        model: str | None = None,
+        asr: Asr | None = None,
+        llm: LlmSettings | None = None,
+        *,
+        english_only: bool = True,
+    ) -> None:
         self._model = model
         self._llm = llm
-        self.listener = Listener(asr)
+        self.listener = Listener(asr, english_only=english_only)
         if model:  # a wrong name should fail before an hour of transcribing, not after
             _ = self._pipeline
 

@@ -50,7 +50,9 @@ class Job:
     def state(self) -> object:
         """Return what changes when the episode's files do."""
         paths = self.files.paths if self.files else []
-        return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+        return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths] + [
+            self.files and self.files.listed
+        ]
 
     def work(self) -> float:
         if self.files is None:

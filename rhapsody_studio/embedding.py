@@ -1,9 +1,32 @@
 """Sentence embeddings for clips, summaries and search, which ask for the same sentences in turn."""
 
+import importlib.util
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
 
 import numpy as np
+
+
+def _encoder_module() -> ModuleType:
+    """Import the encoder's file by itself. Its package would bring in torch, and make a search ten times slower."""
+    name = "rhapsody_model.models.sentence_encoder"
+    if name not in sys.modules:
+        package = importlib.util.find_spec("rhapsody_model")
+        assert package and package.origin
+        spec = importlib.util.spec_from_file_location(
+            name, Path(package.origin).parent / "models" / "sentence_encoder.py"
+        )
+        assert spec and spec.loader
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+_encoder = _encoder_module()
+ENCODER = f"{_encoder.DEFAULT_ENCODER}@{_encoder.DEFAULT_REVISION}"
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
@@ -11,9 +34,6 @@ def embed(texts: Sequence[str]) -> np.ndarray:
     return _embedded(tuple(texts))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _embedded(texts: tuple[str, ...]) -> np.ndarray:
-    # This import brings in torch, which bad input need not wait for.
-    from rhapsody_model.models.sentence_encoder import shared_encoder
-
-    return shared_encoder().encode(texts)
+    return _encoder.shared_encoder(_encoder.DEFAULT_ENCODER, _encoder.DEFAULT_REVISION).encode(texts)

@@ -65,7 +65,9 @@ class ReadRow(Stage):
     def run(self, files: EpisodeFiles) -> Path:
         contents = [cache.content_hash(path) for path in files.paths]
         settings = [self.transcriber.settings, self.transcriber.chosen] if files.media else None
-        entry = cache.cache_path("rows", files.stem, contents, settings, _code_version()).with_suffix(".parquet")
+        entry = cache.cache_path("rows", files.stem, files.listed, contents, settings, _code_version()).with_suffix(
+            ".parquet"
+        )
         if not entry.is_file():
             episode = load_episode(files, self.transcriber)
             if episode.graph is None:

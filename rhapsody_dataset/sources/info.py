@@ -16,6 +16,15 @@ from rhapsody_dataset.sources.local import EpisodeFiles
 def describe(files: EpisodeFiles) -> Episode:
     """Return what is known before any speech is read: an episode with no words, and duration 0 if unknown."""
     blank = Episode(id=files.stem, duration=0.0, words=(), origin=str(files.origin), media=files.media)
+    if listed := files.listed:
+        blank = replace(
+            blank,
+            id=listed.id,
+            title=listed.title,
+            description=listed.description,
+            channel=listed.show,
+            channel_id=listed.show_id,
+        )
     episode = _with_info(blank, files.info) if files.info else blank
     if files.retention and episode.graph is None:
         return replace(episode, graph=read_retention(files.retention), graph_kind="retention")

@@ -10,6 +10,7 @@ from pathlib import Path
 from rhapsody_dataset import cache
 from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import MANIFEST
+from rhapsody_dataset.sources.spotify import Listed, catalogue_for
 
 MEDIA_SUFFIXES = tuple(
     ".wav .flac .aiff .aif .mp3 .m4a .m4b .aac .opus .ogg .oga .wma .caf .amr .ac3 .mka .mp2 .weba .wv .au "
@@ -36,6 +37,8 @@ class EpisodeFiles:
     transcript_named: bool = False
     """The user chose the transcript, so nothing else may stand in for it."""
     retention: Path | None = None
+    listed: Listed | None = None
+    """Its line in the Spotify corpus's metadata.tsv."""
 
     @property
     def paths(self) -> list[Path]:
@@ -53,7 +56,7 @@ class EpisodeFiles:
 def find_episodes(source: Path) -> list[EpisodeFiles]:
     """Return the episode that a file belongs to, or all those in and below a folder, in order of name."""
     if source.is_dir():
-        episodes = [episode for files in _folders(source) for episode in _group(files).values()]
+        episodes = _joined([episode for files in _folders(source) for episode in _group(files).values()])
         if not episodes:
             raise RhapsodyError(f"{source} holds no audio, video or transcript files.")
         return episodes
@@ -65,6 +68,17 @@ def find_episodes(source: Path) -> list[EpisodeFiles]:
     if kind == "transcript":
         return [episode.with_transcript(source)]
     return [replace(episode, media=source) if kind == "media" else episode]
+
+
+def _joined(episodes: list[EpisodeFiles]) -> list[EpisodeFiles]:
+    """Bring together the audio and the transcript that the Spotify corpus keeps in different folders."""
+    joined: dict[object, EpisodeFiles] = {}
+    for at, files in enumerate(episodes):
+        other = joined.get(key := files.listed or at, files)
+        joined[key] = replace(
+            other, media=other.media or files.media, transcripts=other.transcripts or files.transcripts
+        )
+    return list(joined.values())
 
 
 def _folders(root: Path) -> Iterator[list[Path]]:
@@ -129,6 +143,7 @@ def _group(files: list[Path]) -> dict[str, EpisodeFiles]:
     for path in files:
         if kind := _kind(path):
             groups[_key(path, anchors)][kind].append(path)
+    catalogue = catalogue_for(files[0].parent) if groups else {}
     return {
         stem: EpisodeFiles(
             stem,
@@ -136,6 +151,7 @@ def _group(files: list[Path]) -> dict[str, EpisodeFiles]:
             transcripts=tuple(sorted(kinds["transcript"], key=_preference)),
             info=next(iter(kinds["info"]), None),
             retention=next(iter(kinds["retention"]), None),
+            listed=catalogue.get(stem),
         )
         for stem, kinds in groups.items()
     }

@@ -55,9 +55,9 @@ def add_ray(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ray", metavar="ADDRESS", help="run on this Ray cluster: HOST:PORT, or auto")
 
 
-def add_sources(parser: argparse.ArgumentParser, *, transcript: bool = False) -> None:
+def add_sources(parser: argparse.ArgumentParser, *, transcript: bool = False, required: bool = True) -> None:
     kinds = "audio, video, a timed transcript, a folder of them, or the URL of a recording, a feed or a YouTube video"
-    parser.add_argument("sources", nargs="+", metavar="SOURCE", help=kinds)
+    parser.add_argument("sources", nargs="+" if required else "*", metavar="SOURCE", help=kinds)
     if transcript:
         parser.add_argument("--transcript", type=Path, metavar="FILE", help="a timed transcript for the one SOURCE")
     add_asr(parser)
@@ -68,7 +68,7 @@ def add_sources(parser: argparse.ArgumentParser, *, transcript: bool = False) ->
     add_download_limit(parser)
 
 
-def add_video(parser: argparse.ArgumentParser) -> None:
+def add_video(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--video",
         action="append",

@@ -53,7 +53,7 @@ def pick_clips(
     ends = np.array([sentence.end for sentence in sentences])[lasts]
     means = mean_scores(scores, episode.duration, starts, ends)
     merits = _REPLAY_WEIGHT * (means - means.mean()) / (np.std(scores[2:-2]) + 1e-9)
-    merits += Passages(sentences, embed([s.text for s in sentences])).ratings(firsts, lasts) @ _RATING_WEIGHTS
+    merits += ratings_of(sentences, firsts, lasts)
     chosen: list[int] = []
     while len(chosen) < top and np.isfinite(merits.max()):
         chosen.append(best := int(merits.argmax()))
@@ -67,6 +67,11 @@ def pick_clips(
         return Clip(float(starts[at]), float(ends[at]), round(float(means[at]), 4), title_of(held), words)
 
     return [clip(at) for at in sorted(chosen, key=lambda at: -means[at])]
+
+
+def ratings_of(sentences: Sequence[Sentence], firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    """Return how fit to post each passage is, whatever its replay score."""
+    return Passages(sentences, embed([s.text for s in sentences])).ratings(firsts, lasts) @ _RATING_WEIGHTS
 
 
 def candidates(

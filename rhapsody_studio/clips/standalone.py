@@ -76,7 +76,10 @@ _EARLY = [
     phrases("it|its|itll"),
     phrases("they|theyre|theyve|them|their"),
     phrases("he|hes|him|his|she|shes|her"),
-    phrases("(?:first|second|third|next|last|other|this|that) one|both|(?:the|number) (?:one|two|three)|of (?:them|these|those)"),
+    phrases(
+        "(?:first|second|third|next|last|other|this|that) one|both",
+        "(?:the|number) (?:one|two|three)|of (?:them|these|those)",
+    ),
     phrases("also|other|another|too|as well|same|again|else|still|instead"),
     phrases("the"),
     phrases("a|an"),
@@ -122,7 +125,11 @@ def _opening(sentences: Sequence[Sentence], wordings: Sequence[Wording], at: int
     pointer = _POINTS_BACK.search(" ".join(words[:7]))
     same_voice = at > 0 and before.speaker == sentence.speaker
     ahead = " ".join(each.rest for each in wordings[at : at + 6]).split()
-    names = [place > 0 and bool(_NAME.match(word.text)) for each in sentences[at : at + 6] for place, word in enumerate(each.words)]
+    names = [
+        place > 0 and bool(_NAME.match(word.text))
+        for each in sentences[at : at + 6]
+        for place, word in enumerate(each.words)
+    ]
     return [
         asks and len(words) >= 5,
         asks and not _POINTS_BACK.search(rest),

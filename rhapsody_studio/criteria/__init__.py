@@ -1,0 +1,3 @@
+"""Whether a stretch of an episode is entertaining, subjective or a discussion."""
+
+CRITERIA = ("entertaining", "subjective", "discussion")

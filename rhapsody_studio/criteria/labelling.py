@@ -1,0 +1,153 @@
+"""Windows out to Label Studio as tasks, and its export back as labels."""
+
+import json
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote
+
+from rhapsody_dataset import RhapsodyError, audio, cache
+from rhapsody_dataset.files import read_text, slug
+from rhapsody_studio.criteria import CRITERIA
+from rhapsody_studio.folder import OutputFolder
+from rhapsody_studio.search.windows import STEP_S, WINDOW_S
+
+if TYPE_CHECKING:
+    from rhapsody_studio.search.store import Index
+    from rhapsody_studio.search.trec import Topic
+
+_GRADES = {"Adhering": True, "Partly adhering": False, "Not adhering": False}
+_SPELLINGS = {"partially adhering": False, "non adhering": False, **{k.casefold(): v for k, v in _GRADES.items()}}
+_QUESTIONS = {
+    "entertaining": "Entertaining: do the speakers mean to amuse, more than to inform?",
+    "subjective": "Subjective: does a speaker clearly approve or disapprove of something?",
+    "discussion": "Discussion: does more than one speaker add something of substance?",
+}
+
+
+class Chosen(NamedTuple):
+    episode: str
+    minute: int
+    query: str = ""
+    description: str = ""
+
+
+class Example(NamedTuple):
+    text: str
+    sound: Path | None
+    labels: dict[str, bool]
+
+
+def best_for_topics(index: "Index", topics: Sequence["Topic"], count: int) -> list[Chosen]:
+    """As in the thesis, the best windows by BM25. One that two topics find is labelled once."""
+    from rhapsody_studio.search.ranking import rank
+
+    chosen: dict[tuple[str, int], Chosen] = {}
+    for topic in topics:
+        columns = rank(index, topic.query, "bm25").columns
+        for place in zip(columns["episode"][:count], columns["minute"][:count].tolist(), strict=True):
+            chosen.setdefault(place, Chosen(*place, topic.query, topic.description))
+    return list(chosen.values())
+
+
+def at_random(index: "Index", count: int) -> list[Chosen]:
+    """Only even minutes, so that no two overlap and none is tested on words that another was trained on."""
+    rows = index.table.search().where("minute % 2 = 0").select(["episode", "minute"]).limit(None).to_arrow()
+    rows = rows.sort_by([("episode", "ascending"), ("minute", "ascending")])
+    return [
+        Chosen(**row)
+        for row in rows.take(random.Random(2021).sample(range(len(rows)), min(count, len(rows)))).to_pylist()
+    ]
+
+
+def write_tasks(index: "Index", chosen: Sequence[Chosen], folder: OutputFolder) -> list[str]:
+    """Write the tasks, their labelling config and, where every episode has audio, each window's sound."""
+    by_episode, episodes = defaultdict(list), index.episodes()
+    for each in chosen:
+        by_episode[each.episode].append(each)
+    with_audio = all(episodes[name]["has_media"] for name in by_episode)
+    tasks = {}
+    for name, held in by_episode.items():
+        texts = {row["minute"]: row["text"] for row in index.rows_of(name, ["text"])}
+        sounds = _write_sounds(index.path / episodes[name]["source"], held, folder) if with_audio else {}
+        for each in held:
+            data = {
+                "window": f"{name}_{each.minute * STEP_S:.1f}",
+                "query": each.query,
+                "description": each.description,
+            }
+            data |= {
+                part: texts.get(each.minute + step, "") for part, step in (("before", -2), ("text", 0), ("after", 2))
+            }
+            if sound := sounds.get(each):
+                data |= {"audio": f"/data/local-files/?d={quote(sound)}", "audio_file": sound}
+            tasks[each] = {"data": data}
+    config = _config(with_audio=with_audio, with_query=any(each.query for each in chosen))
+    return [
+        folder.write("tasks.json", json.dumps([tasks[each] for each in chosen], indent=1)),
+        folder.write("config.xml", config),
+    ]
+
+
+def _write_sounds(media: Path, held: Sequence[Chosen], folder: OutputFolder) -> dict[Chosen, str]:
+    rate, digest, names = audio.SAMPLE_RATE, cache.content_hash(media), {}
+    spans = [(each.minute * STEP_S * rate, (each.minute * STEP_S + WINDOW_S) * rate) for each in held]
+    for at, samples in audio.excerpts(audio.stream(media), spans):
+        name = f"audio/{slug(held[at].episode, 30)}-{digest[:8]}-{held[at].minute * STEP_S}.flac"
+
+        def write(draft: Path, raw: bytes = samples.tobytes()) -> None:
+            source = ["-f", "f32le", "-ar", str(rate), "-i", "pipe:0", "-sample_fmt", "s16"]
+            audio.run_ffmpeg(*source, f"file:{draft.absolute()}", task=f"{draft.name} could not be written", feed=raw)
+
+        names[held[at]] = folder.make(name, digest, write)
+    return names
+
+
+def _config(*, with_audio: bool, with_query: bool) -> str:
+    def choices(name: str, question: str, values: Sequence[str]) -> Iterator[str]:
+        yield f'<Header value="{question}" size="5"/>'
+        yield f'<Choices name="{name}" toName="text" choice="single-radio" showInline="true" required="true">'
+        yield from (f'  <Choice value="{value}"/>' for value in values)
+        yield "</Choices>"
+
+    def context(name: str) -> str:
+        return f'<View style="color: gray"><Text name="{name}" value="${name}"/></View>'
+
+    lines = ['<Header value="$query"/>', '<Text name="description" value="$description"/>'] * with_query
+    lines += ['<Audio name="audio" value="$audio"/>'] * with_audio
+    lines += [context("before"), '<Text name="text" value="$text"/>', context("after")]
+    if with_query:
+        lines += choices("relevance", "How well does it answer the query?", ["Bad", "Fair", "Good", "Excellent"])
+    lines += [line for name in CRITERIA for line in choices(name, _QUESTIONS[name], list(_GRADES))]
+    return "<View>\n" + "".join(f"  {line}\n" for line in lines) + "</View>\n"
+
+
+def read_export(path: Path, tasks_folder: Path) -> list[Example]:
+    """Read Label Studio's JSON or JSON-MIN. A window is positive where most of its annotators chose Adhering."""
+    votes: dict[tuple[str, str | None], dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    try:
+        for task in json.loads(read_text(path)):
+            data = task.get("data", task)
+            for criterion, grade in _answers(task):
+                if (positive := _SPELLINGS.get(" ".join(grade.casefold().replace("-", " ").split()))) is None:
+                    raise RhapsodyError(f"{path} grades a window {grade!r}, not one of: {', '.join(_GRADES)}.")
+                votes[str(data["text"]), data.get("audio_file")][criterion].append(positive)
+    except (ValueError, TypeError, AttributeError, KeyError, IndexError, RecursionError):
+        raise RhapsodyError(f"{path} is not Label Studio's export of these tasks. Export them as JSON.") from None
+    if not votes:
+        raise RhapsodyError(f"{path} has no labels in it. Label the tasks, then export them as JSON.")
+    return [
+        Example(text, tasks_folder / sound if sound else None, {name: sum(v) > len(v) / 2 for name, v in given.items()})
+        for (text, sound), given in votes.items()
+    ]
+
+
+def _answers(task: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if "data" not in task:
+        yield from ((name, task[name]) for name in CRITERIA if task.get(name))
+    for annotation in task.get("annotations", ()):
+        for result in () if annotation.get("was_cancelled") else annotation["result"]:
+            if (name := result.get("from_name", "").casefold()) in CRITERIA and result["value"]["choices"]:
+                yield name, result["value"]["choices"][0]
