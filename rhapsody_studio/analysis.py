@@ -15,6 +15,9 @@ from rhapsody_studio.clips.picker import check_length, pick_clips
 from rhapsody_studio.glossary import corrected
 from rhapsody_studio.selection import Selection
 from rhapsody_studio.settings import Settings
+from rhapsody_studio.summaries import default, trailer
+from rhapsody_studio.summaries.chapters import chapters
+from rhapsody_studio.summaries.talk import Talk
 
 if TYPE_CHECKING:
     from rhapsody_model import PodcastHighlightsPipeline
@@ -48,6 +51,17 @@ def ready_to_cut(episode: Episode) -> Episode:
     if episode.media is None or episode.word_timed:
         return episode
     return replace(episode, words=snapped_to_pauses(episode.words, audio.levels(episode.media)))
+
+
+def with_overview(selection: Selection, settings: Settings) -> Selection:
+    """Add what a report shows beside the clips: the summary, the chapters and, if there is audio, a trailer."""
+    episode, source = selection.episode, selection.source
+    talk, never = (
+        Talk(episode),
+        settings.excluded([episode.id, source.stem, source.name], episode.duration, posted=False),
+    )
+    pieces = trailer.from_highlights(episode, selection.scores, never) if episode.media else []
+    return replace(selection, summary=default.summary(talk), chapters=chapters(talk), trailer=pieces)
 
 
 class Analyser:

@@ -3,12 +3,12 @@
 import json
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rhapsody_dataset import Episode, RhapsodyError, Word
+from rhapsody_dataset import Chapter, Episode, RhapsodyError, Word
 from rhapsody_dataset.episode import MAX_DURATION_S
 from rhapsody_dataset.files import read_text, whole_text
 from rhapsody_dataset.segments import SEGMENTS, mean_scores
@@ -55,6 +55,10 @@ class Selection:
     source: Path
     """The episode's recording, or else its transcript."""
     media_hash: str | None = None
+    summary: str = ""
+    chapters: Sequence[Chapter] = ()
+    trailer: Sequence[tuple[Word, ...]] = ()
+    """The words of each piece. A stored selection leaves it out."""
 
     @property
     def title(self) -> str:
@@ -91,6 +95,8 @@ class Selection:
                 {"start": c.start, "end": c.end, "title": c.title, "posted": c.posted, "words": _records(c.words)}
                 for c in self.clips
             ],
+            "summary": self.summary,
+            "chapters": [chapter._asdict() for chapter in self.chapters],
             "graph": self.episode.graph,
             "graph_kind": self.episode.graph_kind,
             "words": _records(self.episode.words),
@@ -172,7 +178,11 @@ def _selection(stored: dict[str, Any], source: Path, origin: str) -> Selection:
         graph=graph,
         graph_kind=str(stored.get("graph_kind", "replay")),
     )
-    return Selection(episode, scores, clips, source, stored["media_sha256"])
+    chapters = [
+        Chapter(min(max(0.0, float(entry["start"])), duration), str(entry["title"]))
+        for entry in stored.get("chapters", ())
+    ]
+    return Selection(episode, scores, clips, source, stored["media_sha256"], str(stored.get("summary", "")), chapters)
 
 
 def _curve(values: list[Any]) -> list[float]:

@@ -73,9 +73,9 @@ class Settings:
         posted = tuple(entry for entry in self.posted if entry.episode in (None, episode_id))
         return [repr(replace(self, posted=posted, style=Style())), self.style.state()]
 
-    def excluded(self, names: Iterable[str], duration: float) -> list[tuple[float, float]]:
+    def excluded(self, names: Iterable[str], duration: float, *, posted: bool = True) -> list[tuple[float, float]]:
         """Return what must not be clipped from the episode that goes by any of these names."""
-        ranges = [entry for entry in (*self.never, *self.posted) if entry.episode in (None, *names)]
+        ranges = [entry for entry in self.never + self.posted * posted if entry.episode in (None, *names)]
         times = [(entry.start, duration if entry.end is None else entry.end) for entry in ranges]
         return [(start + duration * (start < 0), end + duration * (end < 0)) for start, end in times]
 

@@ -9,10 +9,36 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from rhapsody_dataset import RhapsodyError
-from rhapsody_studio.cli import benchmark, criteria, dataset, highlights, index, push, render, search, train, transcribe
+from rhapsody_studio.cli import (
+    benchmark,
+    criteria,
+    dataset,
+    highlights,
+    index,
+    push,
+    render,
+    search,
+    summarize,
+    trailer,
+    train,
+    transcribe,
+)
 from rhapsody_studio.cli.shared import Stopped, report_error
 
-_COMMANDS = (highlights, render, transcribe, index, search, criteria, dataset, train, benchmark, push)
+_COMMANDS = (
+    highlights,
+    render,
+    summarize,
+    trailer,
+    transcribe,
+    index,
+    search,
+    criteria,
+    dataset,
+    train,
+    benchmark,
+    push,
+)
 
 
 class _Parser(argparse.ArgumentParser):

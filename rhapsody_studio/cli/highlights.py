@@ -40,7 +40,7 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rhapsody_studio.analysis import Analyser
+    from rhapsody_studio.analysis import Analyser, with_overview
     from rhapsody_studio.batch import result_folders
     from rhapsody_studio.cli.table import print_highlights
     from rhapsody_studio.folder import OutputFolder
@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
             print_highlights(selection)
         if place:
             folder = OutputFolder(place)
-            report = write_results(selection, folder, settings.style, arguments.video)
+            report = write_results(with_overview(selection, settings), folder, settings.style, arguments.video)
             folder.remember(identity=job.identity, inputs=_inputs(job, selection.episode.id, settings, arguments))
             remove_old_clips(selection, folder, settings)
             tell(f"Open {report}")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
+SHAPES = ("9:16", "1:1", "16:9")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -73,7 +74,7 @@ def add_video(parser: argparse._ActionsContainer) -> None:
         "--video",
         action="append",
         default=[],
-        choices=["9:16", "1:1", "16:9"],
+        choices=SHAPES,
         help="also make videos; may be repeated",
     )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rhapsody_dataset import Episode
-from rhapsody_studio.clips.script import Script, Span, phrases
+from rhapsody_studio.clips.script import Script, Span, phrases, spoken
 from rhapsody_studio.clips.sponsors import sponsor_reads
 
 _SHOW = "(?:episode|show|podcast|video|program|channel|lecture)"
@@ -48,6 +48,12 @@ _FAREWELL = phrases(
     "let us know in the comments",
     "shameless(?:ly)? plugs?",
 )
+_HOUSEKEEPING = phrases(
+    "welcome|youre listening to|my name is|(?:im|am) your host|with me as always|hello|buckle up|strap yourself",
+    "sponsor\\w*|brought to you|show notes|subscribe\\w*|patreon|newsletter|dot com",
+    "links? (?:in|below)|check (?:it )?out",
+    "the following content|(?:to make|make) a donation|(?:this|a|the) podcast (?:where|that|about)",
+)
 _SPONSOR_CHAPTER = re.compile(
     r"\W*(?:sponsors?|ads?|advert\w*|ad break)\s*(?:$|[:(|–—-]\s)|sponsored by", re.IGNORECASE
 )
@@ -60,7 +66,16 @@ _FAREWELL_REACH = (240.0, 0.12)
 
 
 def boilerplate(episode: Episode, script: Script) -> list[Span]:
-    return [*sponsor_reads(script), *edges(script, episode.duration), *_named_chapters(episode)]
+    return [*advertising(episode, script), *edges(script, episode.duration), *_named_chapters(episode, ads=False)]
+
+
+def advertising(episode: Episode, script: Script) -> list[Span]:
+    return [*sponsor_reads(script), *_named_chapters(episode, ads=True)]
+
+
+def is_housekeeping(text: str) -> bool:
+    """Whether a sentence greets, thanks or asks for something. One that names a guest or a topic is more than that."""
+    return any(pattern.search(spoken(text)) for pattern in (_HANDOVER, _FAREWELL, _HOUSEKEEPING))
 
 
 def edges(script: Script, duration: float) -> Iterator[Span]:
@@ -77,9 +92,9 @@ def edges(script: Script, duration: float) -> Iterator[Span]:
         yield script.whole_sentences(min(closing), duration)
 
 
-def _named_chapters(episode: Episode) -> Iterator[Span]:
+def _named_chapters(episode: Episode, *, ads: bool) -> Iterator[Span]:
     ends = [*(chapter.start for chapter in episode.chapters[1:]), episode.duration]
     for chapter, end in zip(episode.chapters, ends, strict=False):
         short = end - chapter.start < min(_HANDOVER_REACH[0], _HANDOVER_REACH[1] * episode.duration)
-        if _SPONSOR_CHAPTER.match(chapter.title) or (short and _EDGE_CHAPTER.match(chapter.title)):
+        if _SPONSOR_CHAPTER.match(chapter.title) if ads else short and _EDGE_CHAPTER.match(chapter.title):
             yield Span(chapter.start, end)

@@ -1,6 +1,7 @@
 """From 100 scores to passages that can be posted."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,6 +25,10 @@ _MIN_WORDS_PER_S = 0.8
 _MAX_SILENCE_S = 8.0
 
 
+class NoClipError(RhapsodyError):
+    """No passage of the length that was asked for may be offered."""
+
+
 def check_length(episode: Episode, min_seconds: float = MIN_SECONDS) -> None:
     spoken = episode.words[-1].end - episode.words[0].start
     if spoken < min_seconds:
@@ -42,10 +47,10 @@ def pick_clips(
     excluded: Iterable[tuple[float, float]] = (),
 ) -> list[Clip]:
     """Return up to `top` passages of whole sentences that do not overlap, highest score first."""
-    sentences, own = split_sentences(episode.words), [Span(*span) for span in excluded]
-    firsts, lasts = candidates(sentences, [*boilerplate(episode, Script(sentences)), *own], min_seconds, max_seconds)
+    (sentences, never), own = _read(episode), [Span(*span) for span in excluded]
+    firsts, lasts = candidates(sentences, [*never, *own], min_seconds, max_seconds)
     if not len(firsts):
-        raise RhapsodyError(
+        raise NoClipError(
             f"{episode.origin} has no {min_seconds:g} to {max_seconds:g} s of steady speech in whole sentences, "
             f"outside its intro, outro and sponsor reads{', and what is posted or never clipped' * bool(own)}."
         )
@@ -71,7 +76,19 @@ def pick_clips(
 
 def ratings_of(sentences: Sequence[Sentence], firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
     """Return how fit to post each passage is, whatever its replay score."""
-    return Passages(sentences, embed([s.text for s in sentences])).ratings(firsts, lasts) @ _RATING_WEIGHTS
+    return _passages(tuple(sentences)).ratings(firsts, lasts) @ _RATING_WEIGHTS
+
+
+# A trailer picks from one episode several times over.
+@lru_cache(maxsize=1)
+def _read(episode: Episode) -> tuple[list[Sentence], list[Span]]:
+    sentences = split_sentences(episode.words)
+    return sentences, boilerplate(episode, Script(sentences))
+
+
+@lru_cache(maxsize=1)
+def _passages(sentences: tuple[Sentence, ...]) -> Passages:
+    return Passages(sentences, embed([sentence.text for sentence in sentences]))
 
 
 def candidates(

@@ -17,11 +17,11 @@ _TOLERANCE_LU = 0.5
 _SILENCE_LUFS = -69.0
 _TRIES = 8
 _RAW = ("-f", "f32le", "-ar", str(RATE), "-ac", "2", "-i", "pipe:0")
-_CODECS = {".mp3": ("-b:a", "160k", "-compression_level", "7"), ".m4a": ("-c:a", "aac", "-b:a", "160k")}
+_CODECS = {".mp3": ("-b:a", "160k", "-compression_level", "7"), ".m4a": ("-c:a", "aac", "-b:a", "160k"), ".wav": ()}
 
 
 def write_sound(title: str, samples: np.ndarray, destination: Path) -> None:
-    """Encode samples × 2 as .mp3 or .m4a. Limiting and encoding both move the levels, so they are measured again."""
+    """Encode samples × 2 by the suffix. Limiting and encoding both move the levels, so they are measured again."""
     task = f"{destination.name} could not be written"
     raw = _faded(_in_phase(samples)).tobytes()
     loudness = _loudness(run_ffmpeg(*_RAW, "-af", "ebur128=framelog=quiet", "-f", "null", "-", task=task, feed=raw))
@@ -30,7 +30,7 @@ def write_sound(title: str, samples: np.ndarray, destination: Path) -> None:
     gain_db, ceiling_db = TARGET_LUFS - loudness, MAX_TRUE_PEAK_DB - 1.2
     for _ in range(_TRIES):
         chain = f"volume={gain_db:.2f}dB,alimiter=limit={10 ** (ceiling_db / 20):.4f}:level=false:latency=true"
-        options = [*_CODECS[destination.suffix], "-metadata", f"title={title.replace(chr(0), '')}"]
+        options = [*_CODECS[destination.suffix.lower()], "-metadata", f"title={title.replace(chr(0), '')}"]
         run_ffmpeg(*_RAW, "-af", chain, *options, f"file:{destination.absolute()}", task=task, feed=raw)
         loudness, peak_db = measure(destination)
         if abs(loudness - TARGET_LUFS) <= _TOLERANCE_LU and peak_db <= MAX_TRUE_PEAK_DB - 0.1:

@@ -30,13 +30,22 @@ class _Graph:
         return self.inputs.count("-protocol_whitelist") - 1
 
 
-def write_video(clip: Clip, media: Path, shape: str, style: Style, samples: np.ndarray, destination: Path) -> None:
+def write_video(
+    clip: Clip,
+    media: Path,
+    shape: str,
+    style: Style,
+    samples: np.ndarray,
+    destination: Path,
+    *,
+    own_picture: bool = True,
+) -> None:
     layout, seconds = LAYOUTS[shape], clip.end - clip.start
     with tempfile.TemporaryDirectory() as name:
         scratch, graph = Path(name), _Graph()
         write_sound(clip.title, samples, scratch / "sound.m4a")
         graph.add(scratch / "sound.m4a")
-        if picture := picture_stream(media):
+        if own_picture and (picture := picture_stream(media)):
             source = f"[{graph.add(media, '-ss', str(clip.start), '-t', str(seconds))}:{picture['index']}]"
             # The last frame is held where the picture ends before the sound.
             graph.filters.append(f"{source}fps={_FPS}:start_time=0,tpad=stop=-1:stop_mode=clone[source]")

@@ -1,7 +1,7 @@
 """Embedding a window's words or its sound, for classifiers that users train. Each result is cached."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +58,15 @@ class TextEncoder(_Encoder):
         inputs = tokenizer(text, truncation=True, max_length=min(tokenizer.model_max_length, 512), return_tensors="pt")
         return model(**inputs.to(self._device)).last_hidden_state[0].mean(0)
 
+    @torch.no_grad()
+    def sentences(self, texts: Sequence[str]) -> np.ndarray:
+        """Embed short texts, which are not worth a file each in the cache."""
+        vectors = torch.stack([self._embed(text) for text in tqdm(texts, self.label, leave=False, disable=None)])
+        return torch.nn.functional.normalize(vectors.float(), dim=-1).cpu().numpy()
+
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         shown = tqdm(texts, self.label, leave=False, disable=None)
-        return np.array([self._cached(text, lambda text=text: self._embed(text)) for text in shown])  # type: ignore[misc]
+        return np.array([self._cached(text, partial(self._embed, text)) for text in shown])
 
 
 class SoundEncoder(_Encoder):

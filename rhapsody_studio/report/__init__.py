@@ -2,5 +2,6 @@
 
 from rhapsody_studio.report.episode import episode_report
 from rhapsody_studio.report.index import index_entry, index_page
+from rhapsody_studio.report.overview import overview
 
-__all__ = ["episode_report", "index_entry", "index_page"]
+__all__ = ["episode_report", "index_entry", "index_page", "overview"]

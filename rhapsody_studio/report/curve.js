@@ -42,6 +42,7 @@ curve.addEventListener("keydown", (event) => {
   else return;
   event.preventDefault();
 });
+for (const button of document.querySelectorAll("[data-seek]")) button.addEventListener("click", () => goTo(+button.dataset.seek));
 player.watchers.push((time) => {
   $("#playhead").style.left = percent(time);
   curve.setAttribute("aria-valuenow", Math.round(time));

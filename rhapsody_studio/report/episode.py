@@ -13,8 +13,8 @@ from rhapsody_studio.selection import MAX_CLIP_S, Selection
 _SCRIPTS = ("episode.js", "player.js", "curve.js", "captions.js", "clips.js", "transcript.js")
 
 
-def episode_report(selection: Selection, record: dict[str, Any], files: Sequence[Sequence[str]]) -> str:
-    """`record` is the stored selection, and `files` names what was written for each clip."""
+def episode_report(selection: Selection, record: dict[str, Any], files: Sequence[Sequence[str]], overview: str) -> str:
+    """`record` is the stored selection, and `files` names what was written for each clip. `overview` is HTML."""
     data = {
         "selection": record,
         "sentenceEnds": list(accumulate(len(sentence.words) for sentence in split_sentences(selection.episode.words))),
@@ -25,5 +25,6 @@ def episode_report(selection: Selection, record: dict[str, Any], files: Sequence
     }
     # With no "<" in it, no text can close the element.
     stored = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    body = f'{asset("episode.html")}<script type="application/json" id="data">{stored}</script>'
+    layout = asset("episode.html").replace("<!-- overview -->", overview)
+    body = f'{layout}<script type="application/json" id="data">{stored}</script>'
     return page(selection.title, body, "".join(map(asset, _SCRIPTS)))

@@ -50,6 +50,7 @@ function follow() {
 for (const sound of [recording, clipSound]) {
   for (const kind of ["play", "pause", "ended"]) sound.addEventListener(kind, moved);
 }
+document.addEventListener("play", (event) => document.querySelectorAll("audio").forEach((other) => other === event.target || other.pause()), true);
 recording.addEventListener("error", () => {
   announce(`The browser cannot play ${data.selection.source}, or it has moved. Clips that were cut still play.`);
 });

@@ -61,7 +61,7 @@ def _selection(index: Index, hit: Hit, settings: Settings) -> Selection:
         s for s in split_sentences(episode.words) if moment.start - reach < s.end and s.start < moment.end + reach
     ]
     wanted = next(at for at, sentence in enumerate(sentences) if moment in sentence.words)
-    never = Settings(never=settings.never).excluded([episode.id, source.stem, source.name], episode.duration)
+    never = settings.excluded([episode.id, source.stem, source.name], episode.duration, posted=False)
     firsts, lasts = candidates(sentences, [Span(*span) for span in never], settings.min_seconds, settings.max_seconds)
     around = (firsts <= wanted) & (wanted <= lasts)
     if not around.any():

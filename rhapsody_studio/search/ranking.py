@@ -19,7 +19,7 @@ MAX_QUERY_CHARACTERS = 2000
 # The weights were chosen on the even-numbered meetings of benchmarks/search.py.
 _MEANING, _VOICE, _EPISODE = 0.35, 0.2, 0.6
 _NEIGHBOURS = (0.3, 0.2, 0.1, 0.1)
-PREFERENCE_WEIGHT = 0.25
+PREFERENCE_WEIGHT = 0.33
 # Every query has nearest vectors. Below this cosine, a window that shares no word with it is not a hit.
 _MIN_COSINE = 0.18
 _PROBES = 12

@@ -49,6 +49,14 @@ def test_the_curve_seeks_by_click_and_by_key_and_a_clip_plays(visit, example_res
     expect(page.locator("#status")).to_be_empty()
 
 
+def test_the_summary_the_chapters_and_the_trailer_are_shown(visit, example_results):
+    page, stored = visit(example_results / "report.html"), json.loads((example_results / "selection.json").read_bytes())
+    expect(page.get_by_text(stored["summary"])).to_be_visible()
+    page.locator(".chapters button").last.click()
+    assert page.evaluate("recording.currentTime") == stored["chapters"][-1]["start"]
+    expect(page.get_by_label("Trailer")).to_have_js_property("readyState", 4)
+
+
 def test_edits_are_saved_and_render_cuts_them(visit, cli, example_results, tmp_path):
     show = shutil.copytree(example_results.parent, tmp_path / "my show")
     before = json.loads((show / "results" / "selection.json").read_bytes())["clips"]

@@ -9,7 +9,7 @@ import pytest
 
 from rhapsody_dataset import audio
 from rhapsody_dataset.transcripts import read_transcript
-from rhapsody_studio import results
+from rhapsody_studio.clips import cutting
 from rhapsody_studio.clips.sound import measure
 from tests.helpers import EXAMPLE, ffmpeg, tone, words_of, write_episode, write_selection
 
@@ -103,7 +103,7 @@ def test_a_full_disk_leaves_no_half_written_clip(cli, tmp_path, monkeypatch):
         destination.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(results, "write_sound", fill_up)
+    monkeypatch.setattr(cutting, "write_sound", fill_up)
     selection = write_selection(tmp_path / "s.json", tone(tmp_path / "a.wav", 5), [(1, 3, "A")])
     assert cli("render", selection)[::2] == (1, "error: No space left on device.\n")
     assert not [path for path in (tmp_path / "edited").rglob("*") if path.is_file()]

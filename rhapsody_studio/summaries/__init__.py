@@ -1,0 +1,4 @@
+"""Summaries, chapters and trailers."""
+
+METHODS = ("default", "first-minute", "abstractive", "textrank", "llm")
+TRAILER_METHODS = ("highlights", "anchors", "textrank")
