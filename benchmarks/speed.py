@@ -11,15 +11,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import imageio_ffmpeg
-from common import parser_with_data
+import numpy as np
+from common import as_episode, parser_with_data, show_records
 
-from rhapsody_dataset import cache
+from rhapsody_dataset import Word, cache
 from rhapsody_dataset.audio import ffmpeg_command
+from rhapsody_dataset.replay import highlight_indices
 from rhapsody_dataset.speech.weights import converted_model
 from rhapsody_dataset.transcribe import DEFAULT_MODEL
 from rhapsody_dataset.transcripts import read_transcript
@@ -62,7 +66,7 @@ def against_whisperx(data: Path, scratch: Path) -> str:
     (punkt := scratch / "tokenizers" / "punkt_tab" / "english").mkdir(parents=True)
     for name in ("collocations.tab", "sent_starters.txt", "abbrev_types.txt", "ortho_context.tab"):
         (punkt / name).touch()
-    ours = uncached("highlights", episode, "--json")
+    ours = uncached("highlights", episode, "--out", scratch / "results")
     theirs = timed(
         *[shutil.which("whisperx") or "whisperx", episode, "--model", converted_model(DEFAULT_MODEL)],
         *["--device", "cpu", "--compute_type", "int8", "--align_model", "facebook/wav2vec2-base-960h"],
@@ -103,14 +107,62 @@ def hour_of_transcript(data: Path, scratch: Path) -> str:
 def three_hours(data: Path, scratch: Path) -> str:
     source = ["-v", "error", "-stream_loop", "-1", "-i", str(data / "audio" / "sales_episode.opus")]
     subprocess.run(ffmpeg_command(*source, "-t", "10800", "-ar", "16000", str(scratch / "long.flac")), check=True)
-    run = uncached("highlights", scratch / "long.flac", "--json")
+    run = uncached("highlights", scratch / "long.flac", "--out", scratch / "results")
     return f"{run.gigabytes:.2f} GB, {run.seconds:.0f} s"
 
 
+def outputs(data: Path, scratch: Path) -> str:
+    """What writing adds, timed inside one process, since it is small beside the noise between two."""
+    from rhapsody_dataset.sources import find_episodes
+    from rhapsody_studio.analysis import Analyser, with_overview
+    from rhapsody_studio.folder import OutputFolder
+    from rhapsody_studio.results import write_results
+    from rhapsody_studio.settings import Settings
+
+    episode, settings = data / "audio" / "sales_episode.opus", Settings()
+    transcribing = uncached("transcribe", episode, "--json").seconds
+    selection = Analyser().analyse(find_episodes(episode)[0], settings)
+
+    def seconds(name: str, complete: Callable[[Any], Any]) -> float:
+        started = time.perf_counter()
+        write_results(complete(selection), OutputFolder(scratch / name), settings.style)
+        return time.perf_counter() - started
+
+    clips = median(seconds(f"clips{n}", lambda same: same) for n in range(3))
+    extra = median(seconds(f"all{n}", partial(with_overview, settings=settings)) for n in range(3)) - clips
+    return (
+        f"transcribing {transcribing:.1f} s; five clips and the report {clips:.1f} s ({clips / transcribing:.1%}); "
+        f"summary, chapters and trailer {extra:.1f} s ({extra / (transcribing + clips):.1%} of both)"
+    )
+
+
+def five_hour_summary(data: Path, scratch: Path) -> str:
+    words: list[Word] = []
+    for record in show_records(data):
+        if record["timing"] == "cue" and (start := words[-1].end if words else 0) < 18_000:
+            words += [w._replace(start=w.start + start, end=w.end + start) for w in as_episode(record).words]
+    (scratch / "long.srt").write_text(to_srt([word for word in words if word.end <= 18_000]), encoding="utf-8")
+    run = uncached("summarize", scratch / "long.srt", "--json")
+    return f"{run.seconds:.0f} s, {run.gigabytes:.2f} GB"
+
+
+def chance_baselines(data: Path, scratch: Path) -> str:
+    from rhapsody_model.baselines.chance import frequency_measures, random_measures
+    from rhapsody_model.benchmarking.measuring import Episodes
+
+    graphs = np.random.default_rng(0).random((2500, 100)) ** 12
+    labels = [highlight_indices(graph) for graph in graphs]
+    episodes, times = Episodes(list(map(str, range(2500))), graphs, labels, np.ones(2500), [""] * 2500), []
+    for measures in (random_measures, frequency_measures):
+        started = time.perf_counter()
+        measures(episodes, labels, trials=1000, seed=0)
+        times.append(time.perf_counter() - started)
+    return "1,000 trials over 2,500 episodes: random {:.1f} s, frequency {:.1f} s".format(*times)
+
+
 def main() -> None:
-    measures = {
-        measure.__name__: measure for measure in (word_error_rate, hour_of_transcript, against_whisperx, three_hours)
-    }
+    quick = (word_error_rate, hour_of_transcript, outputs, five_hour_summary, chance_baselines)
+    measures = {measure.__name__: measure for measure in (*quick, against_whisperx, three_hours)}
     parser = parser_with_data(__doc__)
     parser.add_argument("--only", nargs="+", choices=measures, default=list(measures))
     arguments = parser.parse_args()

@@ -101,5 +101,9 @@ class Analyser:
         lengths = {"min_seconds": settings.min_seconds, "max_seconds": settings.max_seconds}
         clips = pick_clips(episode, scores, top=top, excluded=excluded, **lengths)
         return Selection(
-            episode, scores, clips, files.media or files.origin, files.media and cache.content_hash(files.media)
+            episode,
+            scores,
+            clips,
+            files.media or files.origin,
+            cache.content_hash(files.media) if files.media else None,
         )

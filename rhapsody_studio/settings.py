@@ -134,7 +134,8 @@ def _lowered(table: dict[str, Any]) -> dict[str, Any]:
 
 def _typed(value: Any, kind: type, name: str) -> Any:
     if not isinstance(value, kind):
-        raise ValueError(f"{name} should be {({dict: 'a table', list: 'a list', str: 'text'})[kind]}, not {value!r}")
+        wanted = {"dict": "a table", "list": "a list", "str": "text"}[kind.__name__]
+        raise ValueError(f"{name} should be {wanted}, not {value!r}")
     return value
 
 

@@ -58,7 +58,7 @@ def labelled(record: Record) -> dict[str, Labelled]:
     if laughs:  # an episode without marks is unlabelled, not unfunny
         causes = (np.searchsorted([sentence.start for sentence in sentences], np.array(laughs) - 0.5) - 1).clip(min=0)
         funny = np.isin(np.arange(len(sentences)), causes)
-        found["entertaining"] = Labelled(features, counts, funny, held, [funny[part].any() for part in held])
+        found["entertaining"] = Labelled(features, counts, funny, held, [bool(funny[part].any()) for part in held])
     return found
 
 

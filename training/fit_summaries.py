@@ -74,7 +74,7 @@ def chapter_sample(talk: Talk, record: Record) -> Sample:
 def moments(samples: Iterable[Sample]) -> np.ndarray:
     """Return the weighted sums of products of the features, a constant and the target. Those of parts add up."""
     tables = (np.column_stack([*blocks, np.ones(len(y)), y]) * np.sqrt(w)[:, None] for blocks, y, w in samples)
-    return sum(table.T @ table for table in tables)
+    return sum((table.T @ table for table in tables), np.zeros(()))
 
 
 def ridge(sums: np.ndarray, scales: tuple[float, ...]) -> np.ndarray:

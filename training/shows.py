@@ -38,7 +38,7 @@ def as_episode(record: Record, *, chapters: bool = False) -> Episode:
     try:
         words = timed_words(cues)
     except MalformedError:  # a mistyped stamp, which a user would be asked to correct
-        starts = accumulate((cue.start for cue in cues), max)
+        starts = accumulate((cue["start"] for cue in record["cues"]), max)
         words = timed_words([cue._replace(start=start, end=None) for cue, start in zip(cues, starts, strict=True)])
     marks = tuple(Chapter(entry["start"], entry["title"]) for entry in record.get("chapters") or ()) if chapters else ()
     return Episode(record["id"], words[-1].end, tuple(words), record["id"], language="en", chapters=marks)

@@ -14,9 +14,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--index", type=Path, required=True, metavar="DIR", help="the index's folder")
     parser.add_argument("--remove", nargs="+", default=[], metavar="ID", help="take these episodes out")
     parser.add_argument("--model", metavar="ID", help="for the replayed score, from now on (default: compact)")
-    parser.add_argument(
-        "--criteria", type=Path, metavar="DIR", help="your own classifiers, from now on (default: shipped)"
-    )
+    parser.add_argument("--criteria", metavar="DIR", help="your own classifiers, from now on (default: shipped)")
     parser.set_defaults(run=run)
 
 

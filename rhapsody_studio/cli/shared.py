@@ -112,7 +112,7 @@ def gather(arguments: argparse.Namespace) -> tuple[list["Group"], int]:
     """Return the episodes that the sources name, each once, and the number of sources that failed."""
     from rhapsody_studio.batch import list_source
 
-    groups, seen, failures = [], set(), 0
+    groups, seen, failures = [], set[str](), 0
     picture = bool(getattr(arguments, "video", None))
     for source in arguments.sources:
         try:

@@ -72,4 +72,4 @@ def _selection(index: Index, hit: Hit, settings: Settings) -> Selection:
     start, end = held[0].start, held[-1].end
     score = round(float(mean_scores(scores, episode.duration, start, end)), 4)
     clip = Clip(start, end, score, title_of(held), tuple(word for sentence in held for word in sentence.words))
-    return Selection(episode, scores, [clip], source, episode.media and cache.content_hash(source))
+    return Selection(episode, scores, [clip], source, cache.content_hash(source) if episode.media else None)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -24,16 +25,22 @@ _COMMIT_EVERY_S = 10.0
 _TIDY_EVERY_ROWS = 20_000
 
 
+def _lasting(name: str | None) -> str | None:
+    """Return a name that means the same from any folder, or None for what ships with the package."""
+    if name and Path(name).is_dir():
+        return str(Path(name).resolve())
+    return None if name in ("compact", "shipped") else name
+
+
 class Indexer:
-    def __init__(self, index: Index, config: Path | None, asr: Asr, model: str | None, criteria: Path | None) -> None:
+    def __init__(self, index: Index, config: Path | None, asr: Asr, model: str | None, criteria: str | None) -> None:
         """The index remembers `model` and `criteria`, so that later episodes are scored as the earlier ones were."""
-        model, criteria = model or index.record.get("model"), criteria or index.record.get("criteria")
-        self._own = Classifiers.load(Path(criteria)) if criteria and str(criteria) != "shipped" else None
-        self._analyser = Analyser(None if model == "compact" else model, asr, english_only=False)
         model, criteria = (
-            str(Path(name).resolve()) if name and Path(name).is_dir() else name and str(name)
-            for name in (model, criteria)
+            _lasting(model or index.record.get("model")),
+            _lasting(criteria or index.record.get("criteria")),
         )
+        self._own = Classifiers.load(Path(criteria)) if criteria else None
+        self._analyser = Analyser(model, asr, english_only=False)
         index.remember(model=model, criteria=criteria)
         self._index, self._config = index, config
         self._recipe = [repr(asr), *(name and cache.model_state(name) for name in (model, criteria))]
@@ -63,7 +70,7 @@ class Indexer:
         scores = self._analyser.scores(episode) if episode.language == "en" else [0.5] * SEGMENTS
         source = files.media or files.origin
         episode = replace(episode, id=self._free_id(episode.id, identity, source))
-        about = {
+        about: dict[str, Any] = {
             "identity": identity,
             "state": state,
             "source": relative_path(source, self._index.path),

@@ -39,8 +39,8 @@ class Index:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._pinned: Any = None
-        self.record: dict[str, Any] = cache.load(path / _RECORD) if path.is_dir() else None
-        if not isinstance(self.record, dict):
+        self.record: dict[str, Any] = (cache.load(path / _RECORD) if path.is_dir() else None) or {}
+        if not self.record:
             raise RhapsodyError(f"{path} is not an index. Make one: rhapsody index SOURCE --index {path}")
         if self.record.get("format", 0) > FORMAT:
             raise RhapsodyError(f"{path} has format {self.record['format']}, from a newer Rhapsody. Upgrade to use it.")

@@ -18,12 +18,13 @@ from rhapsody_studio.summaries.voices import voices
 WORDS = 80
 _TOPICS = 3
 _SHORTEST, _LONGEST = 7, 48
-_REPEAT_COST, _DANGLING_COST = 1.5, 0.3
+_REPEAT_COST, _DANGLING_COST, _FOLLOWING_GAIN = 1.5, 0.3, 0.4
 _DANGLING = re.compile(
     r"^(?:it|that|this|these|those|they|he|she|because|which|or|then|also|especially)\b(?! (?:week|episode))"
     r"|^\w+, |\?$|\b(?:earlier|later|i (?:said|mentioned)|you (?:said|mentioned))\b|[\[\]]|--|\.\.\.",
     re.IGNORECASE,
 )
+_SHOW = re.compile(r"(?i:welcome (?:back )?to|listening to|episode \w+ of) (?:the )?((?:[A-Z]\w* )*[A-Z]\w*)")
 _OWN_NAME = re.compile(r"\b(?:I['’]m|I am) [A-Z]")
 _FILLER = re.compile(
     r",? \b(?:um+|uh+|er)\b,?|, (?:you know|like|i mean|right|kind of|sort of|i guess),| you know,| like,",
@@ -96,9 +97,16 @@ def features(talk: Talk) -> list[np.ndarray]:
     return [np.column_stack(cues), talk.vectors]
 
 
+def show_name(talk: Talk) -> str:
+    opening = " ".join(sentence.text for sentence in talk.sentences[:40])
+    return spoken(match[1]) if (match := _SHOW.search(opening)) else ""
+
+
 def quotable(talk: Talk, texts: list[str]) -> np.ndarray:
     fits = np.array([_SHORTEST <= len(text.split()) <= _LONGEST for text in texts]) & ~talk.is_ad
     fits &= [not is_housekeeping(sentence.text) for sentence in talk.sentences]
+    if show := show_name(talk):  # the show's standing description of itself
+        fits &= [not spoken(text).startswith((f"{show} is ", f"this is {show}")) for text in texts]
     whole = fits & [
         is_finished(s) and (at == 0 or is_finished(talk.sentences[at - 1]) or s.text[0].isupper())
         for at, s in enumerate(talk.sentences)
@@ -107,7 +115,9 @@ def quotable(talk: Talk, texts: list[str]) -> np.ndarray:
 
 
 def heading(talk: Talk) -> str:
-    topics = listed([talk.phrases.spelling(key) for key in talk.phrases.best(talk.phrases.keyness(), _TOPICS)])
+    show = set(show_name(talk).split())
+    keyness = {key: score for key, score in talk.phrases.keyness().items() if not show.issuperset(key)}
+    topics = listed([talk.phrases.spelling(key) for key in talk.phrases.best(keyness, _TOPICS)])
     text = " ".join(filter(None, [listed(voices(talk)), topics and f"on {topics}"]))
     return text and f"{text[0].upper()}{text[1:]}."
 
@@ -122,6 +132,7 @@ def summary(talk: Talk, words: int = WORDS, scores: np.ndarray | None = None) ->
     # A sentence far below the best would only fill the space.
     while (usable := (lengths <= room) & (scores > floor) & (likeness < 0.9)).any():
         chosen.append(best := int(np.where(usable, scores - _REPEAT_COST * likeness**2, -np.inf).argmax()))
+        scores[best + 1 : best + 2] += _FOLLOWING_GAIN  # sentences that were said together read better together
         likeness = np.maximum(likeness, talk.vectors @ talk.vectors[best])
         room, floor = room - lengths[best], scores[chosen[0]] * 0.45
     return " ".join([opening, *(texts[at] for at in sorted(chosen))]).strip()

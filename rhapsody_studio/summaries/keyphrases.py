@@ -39,7 +39,7 @@ FUNCTION_WORDS = frozenset(
     you you'd you'll you're you've your yourself""".split()
 )
 _BEFORE_A_NOUN = frozenset(
-    "a an the of about with your our my their his her its in for on into from between use using called this some".split()
+    "a an the of about with your our my their his her its in for on into from between use using called some".split()
 )
 
 Key = tuple[str, ...]

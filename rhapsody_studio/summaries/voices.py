@@ -39,7 +39,7 @@ def voices(talk: Talk) -> list[str]:
         if (
             FUNCTION_WORDS.isdisjoint(parts)
             and rarity(parts[0]) > 8.5
-            and not re.search("(?:ing|ish|ese|ican)$", parts[0])
+            and not re.search("(?:ing|ish|ese|ican|^sorry)$", parts[0])
         ):
             names[parts[0]] = max(names.get(parts[0], ""), name, key=len)
     return list(names.values())[:_MAX_NAMES]

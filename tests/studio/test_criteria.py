@@ -118,6 +118,6 @@ def test_cola_pretrains_and_then_embeds_sound(cli, tmp_path):
     ffmpeg("-f", "lavfi", "-i", "anoisesrc=d=11:r=16000", tmp_path / "b.wav")
     (tmp_path / "empty.mp3").touch()
     code, out, err = cli("criteria", "pretrain", tmp_path, "--out", tmp_path / "cola", "--steps", 2, "--batch-size", 4)
-    assert (code, "100.0% now" in out, "empty.mp3 is empty" in err) == (0, True, True)
+    assert (code, "50.0% by chance" in out, "empty.mp3 is empty" in err) == (0, True, True)
     vectors = [SoundEncoder(str(tmp_path / "cola"))(tmp_path / name, [0.0]) for name in ("a.wav", "b.wav")]
     assert (vectors[0].shape, np.allclose(*vectors)) == ((1, 1280), False)

@@ -1,9 +1,9 @@
 import json
-import re
 import shutil
 import subprocess
 import sys
 import time
+from math import log
 
 import pytest
 
@@ -65,17 +65,12 @@ def test_overlapping_windows_are_one_hit_with_the_sentence_and_its_time(search, 
     assert not any("mortgage" in hit["text"] for hit in hits[1:])
 
 
-def test_bm25_has_the_thesis_settings(archive):
-    from math import log
-
-    index = Index(archive / "index")
-    content = re.compile(r"\b(?:the|and|is|from|in|a|with|to|are|we|when|about|most|you|can|my|where|our)\b", re.I)
-    lengths = {
-        row["key"]: len(re.findall(r"\w+", content.sub("", row["text"]))) for row in index.table.to_arrow().to_pylist()
-    }
-    norm = 1.2 * (0.25 + 0.75 * lengths["money_0.0"] * len(lengths) / sum(lengths.values()))
-    expected = log(1 + (len(lengths) - 1.5) / 2.5) * 2.2 / (1 + norm)
-    assert rank(index, "mortgage", "bm25").scores[0] == pytest.approx(expected, rel=0.03)
+def test_bm25_has_the_thesis_settings(cli, tmp_path):
+    for name, text in {"a": "fox fox owl", "b": "fox elk elk elk elk elk", "c": "owl elk yak"}.items():
+        (tmp_path / f"{name}.srt").write_text(srt_of([text]))
+    assert cli("index", tmp_path, "--index", tmp_path / ".index")[0] == 0
+    expected = [log(1 + 1.5 / 2.5) * n * 2.2 / (n + 1.2 * (0.25 + 0.75 * length / 4)) for n, length in ((2, 3), (1, 6))]
+    assert rank(Index(tmp_path / ".index"), "fox", "bm25").scores == pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize(

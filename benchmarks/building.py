@@ -1,0 +1,57 @@
+"""The time and memory of building a dataset from transcripts, at its own size and at ten times that.
+
+Memory is the peak of all the build's processes together. The cache starts empty.
+"""
+
+import json
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from common import parser_with_data
+
+from rhapsody_dataset.markdown import table
+
+
+def copies(source: Path, folder: Path, times: int) -> None:
+    folder.mkdir()
+    for info in source.rglob("*.info.json"):
+        details = json.loads(info.read_bytes())
+        for copy in range(times):
+            name = f"{copy}-{info.name.removesuffix('.info.json')}"
+            (folder / f"{name}.info.json").write_text(json.dumps({**details, "id": name}))
+            (folder / f"{name}.en.srt").hardlink_to(info.with_name(info.name.replace("info.json", "en.srt")))
+
+
+def build(folder: Path) -> tuple[float, float]:
+    command = [Path(sys.executable).with_name("rhapsody"), "dataset", "build", folder, "--out", f"{folder}-dataset"]
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, env={**psutil.Process().environ(), "RHAPSODY_CACHE": f"{folder}-cache"})
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+        time.sleep(0.2)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - started, peak / 1e9
+
+
+def main() -> None:
+    arguments = parser_with_data(__doc__).parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch, tarfile.open(arguments.data / "replay.tar.xz") as archive:
+        archive.extractall(source := Path(scratch, "source"), filter="data")
+        for times in (1, 10):
+            copies(source, folder := Path(scratch, str(times)), times)
+            rows.append([len(list(folder.glob("*.json"))), *build(folder)])
+    lines = [[n, f"{s:.0f} s", f"{s / rows[0][1]:.1f}", f"{gb:.2f} GB", f"{gb / rows[0][2]:.2f}"] for n, s, gb in rows]
+    print(table(["Episodes", "Time", "Ratio", "Memory", "Ratio"], lines))
+
+
+if __name__ == "__main__":
+    main()
