@@ -11,7 +11,7 @@ from rhapsody_dataset.files import read_text
 from rhapsody_dataset.segments import SEGMENTS
 
 _MIN_POINTS = 20
-_NUMBER = re.compile(r"\s*(-?\d+(?:[.,]\d+)?(?:[eE]-?\d+)?)\s*%?\s*")
+_NUMBER = re.compile(r"\s*(-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)\s*%?\s*")
 _SMOOTHING = 21
 # Where an ordinary segment of a replay graph lies.
 _ORDINARY = 0.15

@@ -55,10 +55,10 @@ def ready_to_cut(episode: Episode) -> Episode:
 
 def with_overview(selection: Selection, settings: Settings) -> Selection:
     """Add what a report shows beside the clips: the summary, the chapters and, if there is audio, a trailer."""
-    episode, source = selection.episode, selection.source
+    episode = selection.episode
     talk, never = (
         Talk(episode),
-        settings.excluded([episode.id, source.stem, source.name], episode.duration, posted=False),
+        settings.excluded(selection.names, episode.duration, posted=False),
     )
     pieces = trailer.from_highlights(episode, selection.scores, never) if episode.media else []
     return replace(selection, summary=default.summary(talk), chapters=chapters(talk), trailer=pieces)
@@ -97,7 +97,8 @@ class Analyser:
         check_length(episode, settings.min_seconds)
         scores = self.scores(episode)
         episode = ready_to_cut(episode)
-        excluded = settings.excluded([episode.id, files.stem, files.origin.name], episode.duration)
+        names = [episode.id, *files.names]
+        excluded = settings.excluded(names, episode.duration)
         lengths = {"min_seconds": settings.min_seconds, "max_seconds": settings.max_seconds}
         clips = pick_clips(episode, scores, top=top, excluded=excluded, **lengths)
         return Selection(
@@ -106,4 +107,5 @@ class Analyser:
             clips,
             files.media or files.origin,
             cache.content_hash(files.media) if files.media else None,
+            names,
         )

@@ -109,10 +109,12 @@ def result_folders(groups: Sequence[Group], out: Path | None) -> Iterator[tuple[
 
 
 def _holds_another(folder: Path, job: Job) -> bool:
-    """Whether the folder's results are of another episode that is still there, and not of this one before a move."""
+    """Whether the folder's results are of another episode, and not of this one before a move."""
     results = OutputFolder(folder)
     source, identity = results.recall("source"), results.recall("identity")
-    if source is None or identity == job.identity or not os.path.lexists(folder / source):
+    if source is None or identity in (None, job.identity):
         return False
+    if not os.path.lexists(folder / source):
+        return Path(identity).name != Path(job.identity).name
     own = [path.resolve() for path in job.files.paths] if job.files else []
     return (folder / source).resolve() not in own

@@ -40,6 +40,16 @@ class OutputFolder:
             self._manifest.update(notes)
             cache.store(self.path / MANIFEST, self._manifest)
 
+    def claim(self, owner: str, episode_id: str | None = None) -> None:
+        """Refuse the results of another command, or of another episode: ours would replace them."""
+        if self.recall("owner") not in (None, owner):
+            raise RhapsodyError(
+                f"{self.path} holds what `rhapsody {self.recall('owner')}` wrote. Choose another --out."
+            )
+        if episode_id and self.recall("id") not in (None, episode_id):
+            raise RhapsodyError(f"{self.path} holds the results of another episode. Choose another --out.")
+        self._manifest["owner"] = owner
+
     def is_whole(self) -> bool:
         """Whether every file of the last run is still there."""
         return all((self.path / name).exists() for name in self.recall("written") or ["nothing yet"])

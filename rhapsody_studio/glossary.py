@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rhapsody_dataset import Episode, Word
 from rhapsody_studio.settings import Settings
+from rhapsody_studio.summaries.keyphrases import FUNCTION_WORDS
 
 _MAX_WORDS = 5
 _PARTS = re.compile(r"(\W*)(.*?)((?:['’]s)?\W*)", re.DOTALL)
@@ -39,7 +40,13 @@ def apply_glossary(words: Sequence[Word], glossary: Mapping[str, Sequence[str]])
 
     def name_at(first: int) -> tuple[str, int] | None:
         for stop in range(min(first + _MAX_WORDS, len(words)), first, -1):
-            name = listed.get(tuple(letters[first:stop])) or alike.get("".join(sounds[first:stop]))
+            # "It is linked in the notes" does not name LinkedIn.
+            ordinary = not FUNCTION_WORDS.isdisjoint(letters[first:stop]) and all(
+                core[:1].islower() for _, core, _ in parts[first + 1 : stop]
+            )
+            name = listed.get(tuple(letters[first:stop])) or (
+                None if ordinary else alike.get("".join(sounds[first:stop]))
+            )
             if name and not any(re.search("[.,?!]", closing) for _, _, closing in parts[first : stop - 1]):
                 return name, stop
         return None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset import RhapsodyError, cache
 from rhapsody_dataset.transcripts.writing import to_srt, to_vtt
 from rhapsody_studio.clips.cutting import cut_all, stems, time_stem
 from rhapsody_studio.exports import tables, timeline
@@ -59,11 +59,19 @@ def write_results(selection: Selection, folder: OutputFolder, style: Style, shap
     return folder.path / written["report.html"]
 
 
-def remove_old_clips(selection: Selection, folder: OutputFolder, settings: Settings) -> None:
-    """Delete the clips of an earlier run that are no longer picked, unless they were edited or posted."""
-    posted = (time_stem(entry.start) for entry in settings.posted if entry.episode == selection.episode.id)
+def rewrite_results(selection: Selection, folder: OutputFolder, settings: Settings, shapes: Sequence[str]) -> Path:
+    """Write, and delete the last run's clips that are no longer picked, unless they were edited or posted.
+
+    Those of another recording under the same name stay too, since they could not be cut again.
+    """
+    content = selection.media_hash or cache.content_hash(selection.source)
+    earlier = set(folder.recall("written")) if folder.recall("content") == content else set()
+    report = write_results(selection, folder, settings.style, shapes)
+    posted = (time_stem(entry.start) for entry in settings.posted if entry.episode in (None, *selection.names))
     kept = (*(stem + mark for stem in stems(selection.clips) for mark in ".-"), *posted)
-    folder.remove(lambda name: name.startswith("clips/") and not name.startswith(kept))
+    folder.remove(lambda name: name in earlier and name.startswith("clips/") and not name.startswith(kept))
+    folder.remember(content=content)
+    return report
 
 
 def write_index(root: Path) -> Path | None:

@@ -55,6 +55,8 @@ class Selection:
     source: Path
     """The episode's recording, or else its transcript."""
     media_hash: str | None = None
+    names: Sequence[str] = ()
+    """What a show's settings may call the episode."""
     summary: str = ""
     chapters: Sequence[Chapter] = ()
     trailer: Sequence[tuple[Word, ...]] = ()
@@ -182,7 +184,9 @@ def _selection(stored: dict[str, Any], source: Path, origin: str) -> Selection:
         Chapter(min(max(0.0, float(entry["start"])), duration), str(entry["title"]))
         for entry in stored.get("chapters", ())
     ]
-    return Selection(episode, scores, clips, source, stored["media_sha256"], str(stored.get("summary", "")), chapters)
+    return Selection(
+        episode, scores, clips, source, stored["media_sha256"], (), str(stored.get("summary", "")), chapters
+    )
 
 
 def _curve(values: list[Any]) -> list[float]:

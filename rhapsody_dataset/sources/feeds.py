@@ -28,7 +28,7 @@ class Item:
 class Feed:
     title: str
     items: list[Item]
-    """Newest first. Those with no recording are left out."""
+    """Newest first, and undated ones last. Those with no recording are left out."""
 
 
 def looks_like_feed(opening: bytes) -> bool:
@@ -46,9 +46,7 @@ def parse_feed(content: bytes, base_url: str = "") -> Feed:
     content = re.sub(rb"(?s)<podcast:liveItem\b.*?</podcast:liveItem>", b"", content)
     # Given a string, it would open that as a path or a URL.
     parsed = feedparser.parse(io.BytesIO(content), sanitize_html=False)
-    entries = parsed.entries
-    if all(entry.get("published_parsed") for entry in entries):
-        entries = sorted(entries, key=lambda entry: entry.published_parsed, reverse=True)
+    entries = sorted(parsed.entries, key=lambda entry: tuple(entry.get("published_parsed") or ()), reverse=True)
     return Feed(parsed.feed.get("title", ""), [item for entry in entries if (item := _item(entry, base_url))])
 
 
@@ -65,4 +63,6 @@ def _item(entry: Any, base_url: str) -> Item | None:
         transcripts = tuple(urljoin(base_url, tag["url"].strip()) for tag in sorted(tags, key=rank) if tag.get("url"))
     except (IndexError, ValueError):
         return None
-    return Item(entry.get("id") or url.partition("?")[0], entry.get("title", ""), url, transcripts)
+    # A link's query may hold the episode's number, or a token that changes with each request.
+    guid = entry.get("id") or f"{url.partition('?')[0]} {entry.get('published')} {entry.get('title')}"
+    return Item(guid, entry.get("title", ""), url, transcripts)

@@ -45,6 +45,11 @@ class EpisodeFiles:
         return [path for path in (self.media, *self.transcripts, self.info, self.retention) if path]
 
     @property
+    def names(self) -> list[str]:
+        """What a user may call the episode, besides its id."""
+        return [self.stem, *(path.name for path in self.paths)]
+
+    @property
     def origin(self) -> Path:
         """The file that stands for the episode in messages."""
         return self.transcripts[0] if self.transcript_named else self.paths[0]
@@ -98,8 +103,10 @@ def _folders(root: Path) -> Iterator[list[Path]]:
 
 
 def _is_results(folder: Path) -> bool:
-    """Whether we made the folder. One that was given as --out may hold the user's episodes too."""
-    return isinstance(manifest := cache.load(folder / MANIFEST), dict) and manifest.get("own_folder", False)
+    """Whether we made the folder, for results or an index. One that was there before may hold episodes too."""
+    return isinstance(manifest := cache.load(folder / MANIFEST), dict) and bool(
+        manifest.get("own_folder") and manifest.get("owner")
+    )
 
 
 def _kind(path: Path) -> str | None:

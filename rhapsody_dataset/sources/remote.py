@@ -64,7 +64,7 @@ def list_remote(url: str, *, latest: int = 1, picture: bool = False, max_megabyt
     if not feed.items:
         raise RhapsodyError(f"{shown(url)} is a feed with no recordings in it.")
     # Feeds number their episodes alike, so a guid is only unique within its own.
-    episodes = [_from_item(downloader, item, scope=url.partition("?")[0]) for item in feed.items[:latest]]
+    episodes = [_from_item(downloader, item, scope=url) for item in feed.items[:latest]]
     return Listing(slug(feed.title) or "feed", episodes, is_series=True)
 
 

@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     from rhapsody_studio.batch import result_folders
     from rhapsody_studio.cli.table import print_highlights
     from rhapsody_studio.folder import OutputFolder
-    from rhapsody_studio.results import remove_old_clips, write_index, write_results
+    from rhapsody_studio.results import rewrite_results, write_index
     from rhapsody_studio.settings import Settings
 
     writes = arguments.out or not arguments.json
@@ -70,6 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     def handle(job: "Job") -> None:
         settings, place = settings_of(job), folders.get(job)
+        if folder := OutputFolder(place) if place else None:
+            folder.claim("highlights")
         files = job.get(analyser.listener.transcriber(settings), place)
         if arguments.video and not files.media:
             raise RhapsodyError(f"{files.origin} has no audio beside it, so no video can be made.")
@@ -78,11 +80,9 @@ def run(arguments: argparse.Namespace) -> int:
             print_json(selection.highlights())
         else:
             print_highlights(selection)
-        if place:
-            folder = OutputFolder(place)
-            report = write_results(with_overview(selection, settings), folder, settings.style, arguments.video)
+        if folder:
+            report = rewrite_results(with_overview(selection, settings), folder, settings, arguments.video)
             folder.remember(identity=job.identity, inputs=_inputs(job, selection.episode.id, settings, arguments))
-            remove_old_clips(selection, folder, settings)
             tell(f"Open {report}")
 
     done = [job for job, _, index in places if index and is_done(job)]

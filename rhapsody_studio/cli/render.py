@@ -47,8 +47,8 @@ def run_render(arguments: argparse.Namespace) -> int:
     home = selection.source.parent
     settings = load_settings(home, arguments.config or nearest_config(home) or nearest_config(Path()))
     out = arguments.out or (results if results.name == "edited" else results / "edited")
-    if (folder := OutputFolder(out)).recall("id") not in (None, selection.episode.id):
-        raise RhapsodyError(f"{out} holds the results of another episode. Choose another --out.")
+    folder = OutputFolder(out)
+    folder.claim("render", selection.episode.id)
     report = write_results(selection, folder, settings.style, arguments.video)
     if posted := [(clip.start, clip.end) for clip in selection.clips if clip.posted]:
         mark_posted(home, selection.episode.id, posted)

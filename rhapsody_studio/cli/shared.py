@@ -5,7 +5,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -159,13 +159,14 @@ def for_each(jobs: Sequence["Job"], handle: Callable[["Job"], None]) -> int:
     return failures
 
 
-def output_names(jobs: Sequence["Job"]) -> dict["Job", str]:
-    """Name each episode's output by its stem, numbering those that would clash."""
+def output_names(jobs: Sequence["Job"], earlier: Mapping[str, str] | None = None) -> dict["Job", str]:
+    """Name each episode's output by its stem, numbering those that would clash. `earlier` names go by identity."""
     names: dict[Job, str] = {}
-    taken: set[str] = set()
+    earlier = earlier or {}
+    taken = {name.casefold() for name in earlier.values()}
     for job in jobs:
-        name, copy = job.stem, 1
-        while name.casefold() in taken:
+        name, copy = earlier.get(job.identity, job.stem), 1
+        while name.casefold() in taken and job.identity not in earlier:
             copy += 1
             name = f"{job.stem}-{copy}"
         names[job] = name

@@ -53,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.summary_model and arguments.method not in ("abstractive", "textrank"):
         raise RhapsodyError("--summary-model is for the methods abstractive and textrank.")
     jobs, failures = gather_jobs(arguments)
-    names, listener = output_names(jobs), Listener(asr_of(arguments))
+    folder = OutputFolder(arguments.out) if arguments.out else None
+    earlier = (folder and folder.recall("names")) or {}
+    names, listener = output_names(jobs, earlier), Listener(asr_of(arguments))
     summarize = Summarizer(
         arguments.method, arguments.words, arguments.summary_model, arguments.variant, llm_settings(arguments)
     )
@@ -76,8 +78,10 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             heading = [f"# {episode.title or episode.id}", ""] * (len(jobs) > 1)
             print("\n".join(map(printable, [*heading, summary, "", *files.get("chapters.txt", "").split("\n")])))
-        if arguments.out:
-            folder, texts = OutputFolder(arguments.out), {"summary.txt": summary + "\n", **files}
+        if folder:
+            texts = {"summary.txt": summary + "\n", **files}
+            earlier[job.identity] = names[job]
+            folder.remember(names=earlier)
             tell(f"Wrote {', '.join(folder.write(f'{names[job]}.{name}', text) for name, text in texts.items())}")
 
     return int(bool(failures + for_each(jobs, handle)))

@@ -42,11 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
     files = jobs[0].get(analyser.listener.transcriber(settings))
     if files.media is None:
         raise RhapsodyError(f"{files.origin} has no audio beside it, so no trailer can be cut.")
-    check_replaceable(arguments.out, files.paths, overwrite=arguments.overwrite)
+    check_replaceable(arguments.out, files, overwrite=arguments.overwrite)
     heard = analyser.listener.read(files, settings)
     episode, never = (
         ready_to_cut(heard),
-        settings.excluded([heard.id, files.stem, files.origin.name], heard.duration, posted=False),
+        settings.excluded([heard.id, *files.names], heard.duration, posted=False),
     )
     if arguments.method == "highlights":
         pieces = trailer.from_highlights(episode, analyser.scores(heard), never)

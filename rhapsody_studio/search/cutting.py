@@ -39,12 +39,13 @@ def indexed_episode(index: Index, episode_id: str, title: str = "") -> tuple[Epi
 
 def cut(index: Index, hit: Hit, query: str, out: Path | None, shapes: Sequence[str]) -> Path:
     """Write the clip as `rhapsody highlights` would, and return its report."""
-    settings = load_settings(hit.source.parent, nearest_config(hit.source.parent) or nearest_config(Path()))
+    named = index.episodes()[hit.episode]["config"]
+    config = index.path / named if named else nearest_config(hit.source.parent) or nearest_config(Path())
+    settings = load_settings(hit.source.parent, config)
     selection = _selection(index, hit, settings)
     name = f"{slug(hit.title, 30)}-{slug(query, 30)}-{int(selection.clips[0].start)}s.highlights"
     folder = OutputFolder(out or Path(name))
-    if folder.recall("id") not in (None, hit.episode) or folder.recall("identity"):
-        raise RhapsodyError(f"{folder.path} holds other results. Choose another --out.")
+    folder.claim("search", hit.episode)
     return write_results(selection, folder, settings.style, shapes)
 
 
@@ -61,7 +62,7 @@ def _selection(index: Index, hit: Hit, settings: Settings) -> Selection:
         s for s in split_sentences(episode.words) if moment.start - reach < s.end and s.start < moment.end + reach
     ]
     wanted = next(at for at, sentence in enumerate(sentences) if moment in sentence.words)
-    never = settings.excluded([episode.id, source.stem, source.name], episode.duration, posted=False)
+    never = settings.excluded(index.episodes()[hit.episode]["names"], episode.duration, posted=False)
     firsts, lasts = candidates(sentences, [Span(*span) for span in never], settings.min_seconds, settings.max_seconds)
     around = (firsts <= wanted) & (wanted <= lasts)
     if not around.any():

@@ -10,7 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from rhapsody_dataset import cache
+from rhapsody_dataset import RhapsodyError, cache
+from rhapsody_dataset.files import whole_text
 from rhapsody_dataset.segments import SEGMENTS
 from rhapsody_dataset.speech.choice import Asr
 from rhapsody_studio.analysis import Analyser
@@ -56,7 +57,9 @@ class Indexer:
 
     def _state(self, job: Job) -> str:
         settings = job.settings(self._config)
-        return cache.key([job.state(), settings.glossary, settings.speakers, self._recipe])
+        return cache.key(
+            [job.state(), settings.glossary, settings.speakers, self._config and self._config.name, self._recipe]
+        )
 
     def is_current(self, job: Job) -> bool:
         about = self._known.get(self._ids.get(self._identity(job), ""))
@@ -69,10 +72,15 @@ class Indexer:
         episode = listener.read(files, settings)
         scores = self._analyser.scores(episode) if episode.language == "en" else [0.5] * SEGMENTS
         source = files.media or files.origin
+        if whole_text(str(source.resolve())) != str(source.resolve()):
+            raise RhapsodyError(f"{whole_text(str(source))} has a name that is not UTF-8. Rename it.")
+        names = [episode.id, *files.names]
         episode = replace(episode, id=self._free_id(episode.id, identity, source))
         about: dict[str, Any] = {
             "identity": identity,
             "state": state,
+            "names": names,
+            "config": self._config and relative_path(self._config, self._index.path),
             "source": relative_path(source, self._index.path),
             "bytes": source.stat().st_size,
         }
@@ -91,11 +99,9 @@ class Indexer:
         qualified = f"{source.resolve().parent.name}/{wanted}"
         for name in chain([wanted, qualified], (f"{qualified}-{copy}" for copy in count(2))):
             other = self._known.get(name)
-            if (
-                other is None
-                or other["identity"] == identity
-                or not os.path.lexists(self._index.path / other["source"])
-            ):
+            if other is None or other["identity"] == identity:
+                return name
+            if other["bytes"] == source.stat().st_size and not os.path.lexists(self._index.path / other["source"]):
                 return name
         raise AssertionError
 

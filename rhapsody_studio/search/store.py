@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from rhapsody_dataset import RhapsodyError, cache
 from rhapsody_dataset.errors import first_line
+from rhapsody_dataset.files import MANIFEST
 from rhapsody_studio.embedding import ENCODER
 from rhapsody_studio.search.rows import SCHEMA
 
@@ -119,6 +120,8 @@ def writing(path: Path) -> Iterator[Index]:
         if not (path / _RECORD).exists():  # it is written last
             table = _connect(path).create_table(_TABLE, schema=SCHEMA, exist_ok=True)
             table.create_index("text", config=FTS(language="English", stem=True, remove_stop_words=True))
+            # So that an index among the episodes is not read as some of them.
+            cache.store(path / MANIFEST, {"format": 1, "files": {}, "own_folder": True, "owner": "index"})
             cache.store(path / _RECORD, {"format": FORMAT, "encoder": ENCODER})
         yield Index(path)
     finally:

@@ -135,4 +135,4 @@ def summary(talk: Talk, words: int = WORDS, scores: np.ndarray | None = None) ->
         scores[best + 1 : best + 2] += _FOLLOWING_GAIN  # sentences that were said together read better together
         likeness = np.maximum(likeness, talk.vectors @ talk.vectors[best])
         room, floor = room - lengths[best], scores[chosen[0]] * 0.45
-    return " ".join([opening, *(texts[at] for at in sorted(chosen))]).strip()
+    return " ".join(" ".join([opening, *(texts[at] for at in sorted(chosen))]).split()[:words])

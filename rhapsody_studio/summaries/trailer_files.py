@@ -1,11 +1,11 @@
 """A trailer by itself: the file that the user named, and its captions beside it."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from rhapsody_dataset import RhapsodyError, audio, cache
 from rhapsody_dataset.files import staged
+from rhapsody_dataset.sources import EpisodeFiles
 from rhapsody_dataset.transcripts.writing import to_srt, to_vtt
 from rhapsody_studio.clips.sound import RATE, write_sound
 from rhapsody_studio.clips.video import write_video
@@ -22,9 +22,14 @@ def _receipt(path: Path) -> Path:
     return cache.cache_path("trailers", cache.content_hash(path))
 
 
-def check_replaceable(out: Path, sources: Sequence[Path], *, overwrite: bool) -> None:
+def check_replaceable(out: Path, files: EpisodeFiles, *, overwrite: bool) -> None:
+    if files.media and (out.parent.resolve(), out.stem.casefold()) == (
+        files.media.parent.resolve(),
+        files.stem.casefold(),
+    ):
+        raise RhapsodyError(f"{out} would be taken for one of the episode's own files. Choose another name.")
     for path in filter(Path.exists, _paths(out)):
-        if path.is_dir() or any(map(path.samefile, sources)):
+        if path.is_dir() or any(map(path.samefile, files.paths)):
             raise RhapsodyError(f"{path} is a folder, or one of the episode's own files. Choose another --out.")
         if not overwrite and not _receipt(path).exists():
             raise RhapsodyError(f"{path} exists, and is not as we wrote it. Choose another --out, or pass --overwrite.")

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 import time
 
@@ -124,3 +125,15 @@ def test_real_feeds_parse(shared_data):
     feeds = [parse_feed(path.read_bytes()) for path in (shared_data / "feeds").iterdir() if path.suffix != ".tsv"]
     assert len(feeds) == 5
     assert all(parsed.title and parsed.items and parsed.items[0].media_url.startswith("http") for parsed in feeds)
+
+
+def test_feeds_and_items_that_differ_only_in_a_query_are_not_confused(server):
+    items = re.sub(rb"<guid>.*?</guid>", b"", feed(("a", "/get?id=1"), ("b", "/get?id=2"), ("c", "/get?id=3")))
+    server.files["/feed"] = re.sub(rb"<pubDate>02.*?</pubDate>", b"", items)
+    episodes = [
+        episode for show in "xy" for episode in list_remote(f"{server.url}/feed?show={show}", latest=3).episodes
+    ]
+    assert ([episode.stem[0] for episode in episodes[:3]], len({episode.key for episode in episodes})) == (
+        ["c", "a", "b"],
+        6,
+    )

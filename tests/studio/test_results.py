@@ -137,3 +137,14 @@ def test_episodes_of_one_name_do_not_share_a_folder(cli, tmp_path, monkeypatch):
         assert cli("highlights", f"{show}/ep.en.srt")[0] == 0
     assert [stored(tmp_path / f"{name}.highlights")["title"] for name in ("ep", "ep-2")] == ["one", "two"]
     assert "another episode" in cli("highlights", "two/ep.en.srt", "--out", "ep.highlights")[2]
+
+
+def test_another_recordings_clips_and_another_commands_folder_are_kept(cli, tmp_path):
+    write_episode(tmp_path, "ep")
+    command = ["highlights", tmp_path / "ep.en.srt", "--out", tmp_path / "out", "--top", 1]
+    assert cli(*command)[0] == 0
+    last_week = list(tmp_path.glob("out/clips/*"))
+    write_episode(tmp_path, "ep", seed=5)
+    assert cli(*command)[0] == cli(*command)[0] == 0
+    assert set(last_week) < set(tmp_path.glob("out/clips/*"))
+    assert "what `rhapsody highlights` wrote" in cli("render", tmp_path / "out", "--out", tmp_path / "out")[2]

@@ -114,6 +114,14 @@ def test_episodes_of_one_name_in_two_shows_are_both_kept(cli, archive, search):
     assert {hit["id"] for hit in search("mortgage", "--mode", "bm25")} == {"money", "other/money"}
 
 
+def test_a_moved_episode_keeps_its_id_and_an_index_among_the_episodes_is_not_one(cli, archive):
+    moved = (archive / "show").rename(archive / "moved")
+    write(moved, "alone", "Another show has this name.")
+    assert cli("index", moved, "--index", archive / "index")[0] == 0
+    assert set(Index(archive / "index").episodes()) == {"alone", "moved/alone", "money", "o'pair 2"}
+    assert cli("index", archive, "--index", archive / "index")[0] == 0
+
+
 def test_searches_run_while_it_is_written_and_a_kill_leaves_it_whole(cli, archive, search):
     for number in range(12):
         write(archive / "show", f"more{number}", at=number)

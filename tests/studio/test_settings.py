@@ -7,7 +7,7 @@ import pytest
 from rhapsody_dataset.sentences import split_sentences
 from rhapsody_studio.clips.pauses import snapped_to_pauses
 from rhapsody_studio.glossary import apply_glossary
-from tests.helpers import srt_of, words_of, write_episode
+from tests.helpers import srt_of, tone, words_of, write_episode
 
 
 @pytest.fixture
@@ -28,12 +28,14 @@ def picks(cli, tmp_path):
         ("I am West Boss.", "I am Wes Bos."),
         ("(wes boss's) idea", "(Wes Bos's) idea"),
         ("go west, boss", "go west, boss"),
+        ("It is linked in there", "It is linked in there"),
+        ("on Linked In now", "on LinkedIn now"),
         ("on git hub now", "on GitHub now"),
         ("a sentry at Century", "a sentry at Sentry"),
     ],
 )
 def test_the_glossary_corrects_names_and_keeps_their_time(heard, meant):
-    words = apply_glossary(words_of(heard), {"Wes Bos": [], "GitHub": [], "Sentry": ["Century"]})
+    words = apply_glossary(words_of(heard), {"Wes Bos": [], "GitHub": [], "LinkedIn": [], "Sentry": ["Century"]})
     assert (" ".join(word.text for word in words), words[-1].end) == (meant, words_of(heard)[-1].end)
 
 
@@ -49,6 +51,14 @@ def test_lengths_and_ranges_never_to_clip(picks, tmp_path):
     )
     assert all(start >= 120 and end <= 300 and 30 <= end - start <= 40 for start, end in picks())
     assert all(8 <= end - start <= 12 for start, end in picks("--min-seconds", 8, "--max-seconds", 12))
+
+
+def test_a_range_that_names_the_recording_holds_with_another_transcript(cli, tmp_path):
+    write_episode(tmp_path, "words")
+    media = tone(tmp_path / "ep.wav", 400, rate=8000)
+    (tmp_path / "rhapsody.toml").write_text('[[never]]\nepisode = "ep.wav"\nend = 300')
+    out = cli("highlights", media, "--transcript", tmp_path / "words.en.srt", "--json")[1]
+    assert min(clip["start"] for clip in json.loads(out)["highlights"]) >= 300
 
 
 def test_a_posted_clip_is_not_offered_again(cli, picks, tmp_path):

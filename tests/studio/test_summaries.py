@@ -78,6 +78,13 @@ def test_too_short_an_episode_has_a_summary_and_no_chapters(cli, tmp_path):
     assert (list(result), result["chapters"]) == (["format", "id", "method", "summary", "chapters"], [])
 
 
+def test_two_episodes_of_one_name_do_not_share_a_summarys_file(cli, tmp_path):
+    for show in ("one", "two", "one"):
+        (tmp_path / show).mkdir(exist_ok=True)
+        summarize(cli, tmp_path / show, "--out", tmp_path / "notes")
+    assert sorted(path.name for path in tmp_path.glob("notes/*summary*")) == ["a-2.summary.txt", "a.summary.txt"]
+
+
 def test_first_minute(cli, tmp_path):
     assert summarize(cli, tmp_path, "--method", "first-minute")["summary"] == " ".join(PLAIN * 3)
 
