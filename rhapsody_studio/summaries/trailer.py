@@ -38,7 +38,7 @@ def seconds_of(pieces: Sequence[Piece]) -> float:
 def from_highlights(episode: Episode, scores: Sequence[float], excluded: Sequence[tuple[float, float]]) -> list[Piece]:
     """Open on the best short line as a hook, then fill the minute with the best passages, in the episode's order."""
     taken: list[Clip] = []
-    for shortest, longest in (_HOOK_S, _BODY_S, _BODY_S, _BODY_S, _HOOK_S):
+    for shortest, longest in (_HOOK_S, *[_BODY_S] * 4):
         room = MAX_SECONDS - seconds_of([clip.words for clip in taken]) - 2 * _HANDLE_S
         # Something from a few seconds on would sound like a slip of the knife.
         apart = [*excluded, *((clip.start - 5, clip.end + 5) for clip in taken)]
