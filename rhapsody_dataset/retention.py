@@ -8,14 +8,15 @@ import numpy as np
 
 from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import read_text
+from rhapsody_dataset.replay import THRESHOLD
 from rhapsody_dataset.segments import SEGMENTS
 
 _MIN_POINTS = 20
 _NUMBER = re.compile(r"\s*(-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)\s*%?\s*")
-_SMOOTHING = 21
+_SLOPE, _SIDE = 4, 15
 # Where an ordinary segment of a replay graph lies.
 _ORDINARY = 0.15
-# A rise of less than this share of the audience is noise, and is not scaled up to a highlight.
+# A rise of less than this share of the audience is noise, and stays under the threshold of a highlight.
 _LEAST_PEAK = 0.03
 
 
@@ -78,16 +79,22 @@ def _by_segment(positions: np.ndarray, values: np.ndarray) -> np.ndarray:
     return values if len(values) == SEGMENTS else np.interp(np.arange(SEGMENTS) + 0.5, positions, values)
 
 
+def _medians(values: np.ndarray, before: int, after: int) -> np.ndarray:
+    padded = np.pad(values, (before, after), constant_values=np.nan)
+    return np.nanmedian(np.lib.stride_tricks.sliding_window_view(padded, before + after + 1), axis=1)
+
+
 def detrended(retention: np.ndarray) -> np.ndarray:
-    """Take out the rush to leave at both ends and the slow loss between, as shares of whoever is still there."""
-    logs, at = np.log(retention + retention.max() / 200), np.arange(SEGMENTS)
-    shapes = np.column_stack([at * 0 + 1, at, np.log1p(at), np.exp(-at), np.exp(-at / 4), np.exp((at - at[-1]) / 1.5)])
-    weights = np.ones(SEGMENTS)
-    for _ in range(20):  # least absolute deviations, so that a peak does not pull the trend up to itself
-        rises = logs - shapes @ np.linalg.lstsq(shapes * weights[:, None], logs * weights)[0]
-        weights = (np.abs(rises) + 1e-3) ** -0.5
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(rises, _SMOOTHING // 2, "reflect"), _SMOOTHING)
-    rises -= np.median(windows, axis=1)
-    # No trend fits the two rushes exactly, and what is left of them is not a highlight.
-    rises *= ((np.minimum(at, at[::-1]) - 2) / 5).clip(0, 1)
-    return np.interp(rises, [min(rises.min(), -_LEAST_PEAK), 0, max(rises.max(), _LEAST_PEAK)], [0, _ORDINARY, 1])
+    """Keep how far each segment rises above both its sides, as a share of whoever is still there.
+
+    The level just before people leave, at an advertisement or at either end, is above one side only.
+    """
+    logs = np.log(retention + retention.max() / 200)
+    slopes = _medians((logs[_SLOPE:] - logs[:-_SLOPE]) / _SLOPE, _SIDE, _SIDE)
+    level = logs - np.pad(slopes, _SLOPE // 2, "edge").cumsum()
+    rises = level - np.maximum(_medians(level, _SIDE, 0), _medians(level, 0, _SIDE))
+    rises -= np.median(rises)
+    noise = 1.48 * np.median(np.abs(np.diff(level))) / np.sqrt(2)
+    least = max(_LEAST_PEAK, 4 * noise)
+    peak = max(rises.max(), least * (1 - _ORDINARY) / (THRESHOLD - _ORDINARY))
+    return np.interp(rises, [min(rises.min(), -least), 0, peak], [0, _ORDINARY, 1])

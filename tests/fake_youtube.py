@@ -17,6 +17,8 @@ class _Site(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         if url.path.startswith("/youtube/v3/"):
             self.send(*self.server.api(url.path.rpartition("/")[2], query, self.headers["X-Goog-Api-Key"]))
+        elif url.path == "/watch" and self.server.busy:
+            self.send(429, {})
         elif url.path == "/watch":
             self.send(200, self.page(self.server.watch_data(query["v"])))
         elif url.path == "/playlist":
@@ -28,7 +30,9 @@ class _Site(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if "/browse" in self.path:
+        if "/next" in self.path:
+            self.send(429, {})
+        elif "/browse" in self.path:
             self.send(200, self.server.playlist_data(request["browseId"].removeprefix("VL")))
         else:
             self.send(200, self.server.player(request["videoId"]))
@@ -54,12 +58,14 @@ class FakeYouTube(Loopback):
     def __init__(self):
         super().__init__(_Site)
         self.channels, self.playlists, self.videos = {}, {}, {}
-        self.quota, self.refusal = 10_000, None
+        self.quota, self.refusal, self.busy = 10_000, None, False
 
     def api(self, resource, query, key):
         self.quota -= 1
         if key != KEY or self.quota < 0:
             return _error(400, "badRequest") if key != KEY else _error(403, "quotaExceeded")
+        if resource == "playlistItems" and "videos" not in self.playlists[query["playlistId"]]:
+            return _error(404, "playlistNotFound")
         items = list(getattr(self, f"list_{resource}")(query))
         first, size = int(query.get("pageToken", 0)), 50 if resource == "videos" else PAGE
         more = {"nextPageToken": str(first + size)} if first + size < len(items) else {}

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from rhapsody_dataset.collecting.data_api import KEY_VARIABLE, DataApi, Resource
 from rhapsody_dataset.collecting.filters import Filters, Playlist
-from rhapsody_dataset.errors import RhapsodyError
+from rhapsody_dataset.errors import RhapsodyError, SetupError
 from rhapsody_dataset.files import read_text
 from rhapsody_dataset.sources import youtube
 
@@ -75,6 +75,7 @@ class Listing:
         self._api, self._filters = api, filters
         self.videos: dict[str, Video] = {}
         self.removed: dict[str, set[str]] = defaultdict(set)
+        self.failures: list[str] = []
 
     def add(self, named: Named) -> None:
         if named.kind == "video":
@@ -85,7 +86,12 @@ class Listing:
                 title, channel, about = (snippet.get(key, "") for key in ("title", "channelTitle", "description"))
                 playlist = Playlist(resource["id"], title, channel, about, status.get("podcastStatus") == "enabled")
                 if self._passes(self._filters.playlist(playlist), playlist.id):
-                    self._add_videos(self._api.videos(list(self._api.video_ids(playlist.id))), playlist.id)
+                    try:
+                        self._add_videos(self._api.videos(list(self._api.video_ids(playlist.id))), playlist.id)
+                    except SetupError:
+                        raise
+                    except RhapsodyError as error:
+                        self.failures.append(f"{playlist.id}: {error}")
         elif named.kind == "playlist":
             self._add_without_key(named.value)
         else:

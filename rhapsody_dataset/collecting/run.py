@@ -18,6 +18,7 @@ from rhapsody_dataset.transcribe import Transcriber
 
 logger = logging.getLogger(__name__)
 
+_MAX_REFUSED = 10
 _NEED_THE_API = ("channel-language", "podcast-status")
 
 
@@ -48,6 +49,7 @@ def collect(
         logger.info("%s is not set, so a channel's language and podcast status are not checked.", KEY_VARIABLE)
     unapplied = {*filters.skipped, *(() if api else _NEED_THE_API)}
     listing, report = Listing(api, filters), Report({})
+    report.failures = listing.failures
     for named in tqdm(names, "Listing", leave=False, disable=None):
         try:
             listing.add(named)
@@ -58,14 +60,20 @@ def collect(
             raise
         except RhapsodyError as error:
             report.failures.append(f"{named.value}: {describe_error(error)}")
+    refused = 0
     videos = list(listing.videos.values())
     outcomes = runner.map(FetchVideo(out.absolute(), filters, transcriber, max_megabytes), videos)
     try:
         for outcome, video in zip(
             tqdm(outcomes, "Collecting", len(videos), leave=False, disable=None), videos, strict=True
         ):
+            refused = refused + 1 if isinstance(outcome, Skipped) and "HTTP Error 403" in outcome.reason else 0
             if isinstance(outcome, Skipped):
                 report.failures.append(f"{outcome.name}: {outcome.reason}")
+                if refused == _MAX_REFUSED:
+                    raise SetupError(
+                        f"YouTube refused {refused} downloads in a row. Update yt-dlp, or run again later."
+                    )
             elif outcome.removed_by:
                 listing.removed[outcome.removed_by].add(video.id)
             else:

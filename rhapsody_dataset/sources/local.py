@@ -81,7 +81,11 @@ def _joined(episodes: list[EpisodeFiles]) -> list[EpisodeFiles]:
     for at, files in enumerate(episodes):
         other = joined.get(key := files.listed or at, files)
         joined[key] = replace(
-            other, media=other.media or files.media, transcripts=other.transcripts or files.transcripts
+            other,
+            media=other.media or files.media,
+            transcripts=other.transcripts or files.transcripts,
+            info=other.info or files.info,
+            retention=other.retention or files.retention,
         )
     return list(joined.values())
 

@@ -40,7 +40,7 @@ def verdict(comparison: dict[str, Any] | None) -> str:
     first = comparison["measures"]["rho"]
     gain, margin = first["after"] - first["before"], first["margin"]
     if margin is None:
-        finding = f"That is too few to tell: it takes {_MIN_EPISODES}, so about {5 * _MIN_EPISODES} episodes in all."
+        finding = f"That is too few to tell: it takes {_MIN_EPISODES}, and about a fifth are held out."
     elif abs(gain) <= margin:
         finding = "By rho, the two are too close to call. More episodes would narrow the interval."
     else:

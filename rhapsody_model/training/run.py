@@ -43,6 +43,8 @@ _WITHOUT_VALIDATION = {"eval_strategy": "no", "load_best_model_at_end": False, "
 def train(recipe: Recipe, *, overwrite: bool = False) -> None:
     """Train, or go on from the last whole checkpoint of the same run. Under `accelerate`, every process calls this."""
     out = Path(recipe.output_dir)
+    if recipe.start_from and Path(recipe.start_from).resolve() == out.resolve():
+        raise RhapsodyError(f"{out} is the model to start from, and would be lost. Choose another --output-dir.")
     source = Source(find_dataset(recipe.dataset), recipe.model.get("audio_feature"))
     trained = recipe.train_split.split("+")
     if recipe.start_from:  # a few episodes may leave a split empty

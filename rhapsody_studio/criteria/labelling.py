@@ -4,6 +4,7 @@ import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
@@ -41,14 +42,16 @@ class Example(NamedTuple):
 
 
 def best_for_topics(index: "Index", topics: Sequence["Topic"], count: int) -> list[Chosen]:
-    """As in the thesis, the best windows by BM25. One that two topics find is labelled once."""
+    """As in the thesis, the best windows by BM25, though as in `at_random` no two overlap."""
     from rhapsody_studio.search.ranking import rank
 
     chosen: dict[tuple[str, int], Chosen] = {}
     for topic in topics:
         columns = rank(index, topic.query, "bm25").columns
-        for place in zip(columns["episode"][:count], columns["minute"][:count].tolist(), strict=True):
-            chosen.setdefault(place, Chosen(*place, topic.query, topic.description))
+        places = zip(columns["episode"], columns["minute"].tolist(), strict=True)
+        free = ((name, at) for name, at in places if all((name, at + step) not in chosen for step in (-1, 0, 1)))
+        for place in islice(free, count):
+            chosen[place] = Chosen(*place, topic.query, topic.description)
     return list(chosen.values())
 
 

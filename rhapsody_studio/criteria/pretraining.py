@@ -30,18 +30,18 @@ class _Spectrum:
     """A recording's log-mel frames, which stay in the cache: an hour is 46 MB."""
 
     def __init__(self, media: Path) -> None:
-        self._entry = cache.cache_path("log-mel", cache.content_hash(media))
-        if not self._entry.is_file():
+        self.entry = cache.cache_path("log-mel", cache.content_hash(media))
+        if not self.entry.is_file():
             frames = [log_mel(block).half().numpy() for block in audio.stream(media) if len(block) > 1024]
             if sum(map(len, frames)) < _MIN_FRAMES:
                 raise RhapsodyError(f"{media} is under ten seconds long.")
-            cache.store_arrays(self._entry, {"frames": np.concatenate(frames)})
-        with safe_open(self._entry, "pt") as file:
+            cache.store_arrays(self.entry, {"frames": np.concatenate(frames)})
+        with safe_open(self.entry, "pt") as file:
             self.frames: int = file.get_slice("frames").get_shape()[0]
         self.held_from = self.frames * 4 // 5
 
     def crops(self, starts: Sequence[int] | np.ndarray) -> torch.Tensor:
-        with safe_open(self._entry, "pt") as file:
+        with safe_open(self.entry, "pt") as file:
             return torch.stack([file.get_slice("frames")[int(at) : int(at) + CROP_FRAMES] for at in starts]).float()
 
 
@@ -81,7 +81,7 @@ def _matched(model: ColaModel, spectra: Sequence[_Spectrum]) -> float:
 def pretrain(recordings: Sequence[Path], out: Path, *, steps: int, batch_size: int) -> dict[str, Any]:
     """Train, or go on from the last checkpoint. Return how well held-out crops were matched, before and after."""
     marker = out / "checkpoints" / "run.json"
-    if (out / "config.json").exists() or (not marker.exists() and any(out.glob("*"))):
+    if (out / "training.json").exists() or (not marker.exists() and any(out.glob("*"))):
         raise RhapsodyError(f"{out} holds a model or other files. Choose another --out.")
     spectra = []
     for media in tqdm(recordings, "Reading audio", leave=False, disable=None):
@@ -94,8 +94,9 @@ def pretrain(recordings: Sequence[Path], out: Path, *, steps: int, batch_size: i
     if len(spectra) < 2:
         raise RhapsodyError("COLA learns to tell recordings apart, so it needs at least two, and is better with many.")
     run = {"recordings": len(spectra), "steps": steps, "batch_size": batch_size}
-    if cache.load(marker) not in (None, run):
-        raise RhapsodyError(f"{out} holds an unfinished run with other settings. Choose another --out.")
+    identity = {**run, "audio": cache.key([each.entry.name for each in spectra])}
+    if cache.load(marker) not in (None, identity):
+        raise RhapsodyError(f"{out} holds an unfinished run with other audio or settings. Choose another --out.")
     arguments = TrainingArguments(
         str(marker.parent),
         max_steps=steps,
@@ -109,7 +110,7 @@ def pretrain(recordings: Sequence[Path], out: Path, *, steps: int, batch_size: i
         disable_tqdm=not sys.stderr.isatty(),
         dataloader_pin_memory=torch.cuda.is_available(),
     )
-    cache.store(marker, run)
+    cache.store(marker, identity)
     set_seed(arguments.seed)
     trainer = Trainer(ColaModel(ColaConfig()), arguments, train_dataset=_Pairs(spectra, steps * batch_size))
     before = _matched(trainer.model, spectra)
@@ -117,7 +118,8 @@ def pretrain(recordings: Sequence[Path], out: Path, *, steps: int, batch_size: i
     trainer.train(resume_from_checkpoint=str(max(whole, key=lambda path: int(path.name[11:]))) if whole else None)
     tested = min(len(spectra), _TESTED_RECORDINGS)
     record = {**run, "chance": 1 / tested, "before": before, "after": _matched(trainer.model, spectra)}
-    if arguments.should_save:
-        write_text(out / "training.json", json.dumps(record, indent=1) + "\n")
     trainer.save_model(str(out))
+    if arguments.should_save:  # last, since it marks the run as finished
+        (out / "training_args.bin").unlink(missing_ok=True)  # a pickle
+        write_text(out / "training.json", json.dumps(record, indent=1) + "\n")
     return record

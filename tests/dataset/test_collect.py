@@ -96,6 +96,22 @@ def test_a_block_stops_the_run_and_marks_no_video_as_gone(cli, site, tmp_path):
     assert (code, removed(table)["unavailable"], err.count("refusing this machine")) == (1, "0", 1)
 
 
+def test_a_page_that_did_not_load_is_not_a_video_without_a_graph(cli, site, tmp_path):
+    site.busy = True
+    code, table, err = cli("dataset", "collect", MUTE, "--out", tmp_path / "out")
+    assert (code, removed(table)["graph"], "refusing this machine" in err) == (1, "0", True)
+
+
+def test_a_playlist_that_fails_does_not_stop_its_channel(cli, site, tmp_path):
+    show = site.playlists[SHOW]
+    site.playlists = {
+        "PLbroken000000": {"title": "The other show", "channelId": ENGLISH},
+        SHOW: {**show, "videos": [LONG]},
+    }
+    code, table, err = cli("dataset", "collect", ENGLISH, "--out", tmp_path / "out")
+    assert (code, removed(table)["duration"], "PLbroken000000" in err) == (1, "1", True)
+
+
 def test_a_wrong_key_is_named_but_not_shown(cli, site, tmp_path, monkeypatch):
     monkeypatch.setenv("YOUTUBE_API_KEY", "wrong-secret")
     code, _, err = cli("dataset", "collect", ENGLISH, "--out", tmp_path)

@@ -4,7 +4,7 @@ import pytest
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.replay import highlight_indices
-from rhapsody_dataset.retention import read_retention
+from rhapsody_dataset.retention import detrended, read_retention
 from tests.helpers import write_episode
 
 AT = np.arange(100)
@@ -27,6 +27,14 @@ def read(tmp_path):
 def test_the_trend_goes_and_a_late_rise_counts_like_an_early_one(read):
     assert sorted(highlight_indices(read(CLEAN))) == [20, 21, 80, 81]
     assert highlight_indices(read("".join(f"{at},{value:.2f}\n" for at, value in enumerate(STEADY)))) == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_noise_a_small_rise_and_people_leaving_are_not_highlights(seed):
+    noise = np.random.default_rng(seed).normal(1, 0.01, 100)
+    for change in (noise, 1 + 0.02 * (AT == 40), 1 - 0.2 * (AT >= 50)):
+        assert highlight_indices(detrended(STEADY * change)) == []
+    assert sorted(highlight_indices(detrended(BUMPY * noise))) == [20, 21, 80, 81]
 
 
 @pytest.mark.parametrize(

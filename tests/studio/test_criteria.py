@@ -12,7 +12,7 @@ from rhapsody_studio.criteria.encoders import SoundEncoder
 from rhapsody_studio.criteria.fitting import fit
 from rhapsody_studio.criteria.labelling import read_export
 from rhapsody_studio.embedding import embed
-from tests.helpers import GRIPPING, chatter, ffmpeg, srt_of, tone, words_of
+from tests.helpers import GRIPPING, chatter, ffmpeg, srt_of, tone, words_of, write_episode
 
 REPORT = "The council met on Monday. The budget passed with nine votes. The road will close in May for repairs. "
 
@@ -104,6 +104,21 @@ def test_from_tasks_to_classifiers_that_an_index_uses(cli, tmp_path, tiny_speech
     assert "22 unchanged" in cli("index", show, *index)[2]
     hits = map(json.loads, cli("search", "take", *index, "--json", "--top", 22, "--mode", "bm25")[1].splitlines())
     assert [(hit["entertaining"] > 0.5) == ("volcano" in hit["text"]) for hit in hits] == [True] * 22
+
+
+def test_no_two_windows_exported_for_topics_overlap(cli, tmp_path):
+    write_episode(tmp_path, "a")
+    (tmp_path / "t.xml").write_text("<topics><topic><num>1</num><query>garden</query></topic></topics>")
+    index = ["--index", tmp_path / "index"]
+    assert (
+        cli("index", tmp_path, *index)[0]
+        == cli("criteria", "export", *index, "--topics", tmp_path / "t.xml", "--out", tmp_path / "out")[0]
+        == 0
+    )
+    starts = sorted(
+        float(task["data"]["window"][2:]) for task in json.loads((tmp_path / "out" / "tasks.json").read_bytes())
+    )
+    assert (len(starts) > 1, min(np.diff(starts)) >= 120) == (True, True)
 
 
 def test_cola_is_an_efficientnet_b0_whose_loss_ignores_pairs_from_one_recording():
