@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from rhapsody_dataset import Episode, audio, cache
 from rhapsody_dataset.language import require_english
 from rhapsody_dataset.llm import LlmSettings
+from rhapsody_dataset.sentences import split_sentences
 from rhapsody_dataset.sources import EpisodeFiles, load_episode
 from rhapsody_dataset.speech.choice import Asr
 from rhapsody_dataset.transcribe import Transcriber
 from rhapsody_studio.clips.pauses import snapped_to_pauses
 from rhapsody_studio.clips.picker import check_length, pick_clips
+from rhapsody_studio.embedding import embedding_meanwhile
 from rhapsody_studio.glossary import corrected
 from rhapsody_studio.selection import Selection
 from rhapsody_studio.settings import Settings
@@ -95,8 +97,10 @@ class Analyser:
             self._pipeline.row_maker.check(files.origin, has_media=files.media is not None)
         episode = self.listener.read(files, settings)
         check_length(episode, settings.min_seconds)
-        scores = self.scores(episode)
-        episode = ready_to_cut(episode)
+        heard, episode = episode, ready_to_cut(episode)
+        # The first scoring imports torch, which takes seconds on one core.
+        with embedding_meanwhile([sentence.text for sentence in split_sentences(episode.words)]):
+            scores = self.scores(heard)
         names = [episode.id, *files.names]
         excluded = settings.excluded(names, episode.duration)
         lengths = {"min_seconds": settings.min_seconds, "max_seconds": settings.max_seconds}

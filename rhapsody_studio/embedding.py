@@ -2,7 +2,9 @@
 
 import importlib.util
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
@@ -32,6 +34,15 @@ ENCODER = f"{_encoder.DEFAULT_ENCODER}@{_encoder.DEFAULT_REVISION}"
 def embed(texts: Sequence[str]) -> np.ndarray:
     """Return a unit vector for each text. The result is shared, so do not change it."""
     return _embedded(tuple(texts))
+
+
+@contextmanager
+def embedding_meanwhile(texts: Sequence[str]) -> Iterator[None]:
+    """Have these texts' vectors ready by the end of the block, using the cores that it leaves idle."""
+    embed([])  # loads the encoder here, since imports on two threads can lock each other out
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(embed, texts)
+        yield
 
 
 @lru_cache(maxsize=32)

@@ -17,8 +17,8 @@ def print_hits(hits: Sequence[Hit], prefer: str | None) -> None:
     console = Console(highlight=False)
     for rank, hit in enumerate(hits, 1):
         match = hit.sentences[hit.match]
-        before = [word.text for sentence in hit.sentences[: hit.match] for word in sentence.words]
-        after = [word.text for sentence in hit.sentences[hit.match + 1 :] for word in sentence.words]
+        before = [word for sentence in hit.sentences[: hit.match] for word in sentence.text.split()]
+        after = [word for sentence in hit.sentences[hit.match + 1 :] for word in sentence.text.split()]
         details = [f"in {clock(hit.sentences[0].start)}–{clock(hit.sentences[-1].end)}", match.speaker]
         details.append(prefer and f"{prefer} {hit.chances[prefer]:.2f}")
         heading = printable(f"{rank}. {hit.title} at {clock(match.start)}")

@@ -1,5 +1,6 @@
 """A hit as a clip: its matching sentence, with the start and the end that let it stand alone."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -53,8 +54,8 @@ def _selection(index: Index, hit: Hit, settings: Settings) -> Selection:
     episode, scores, source = indexed_episode(index, hit.episode, hit.title)
     if episode.media and not (source.is_file() and source.stat().st_size == index.episodes()[hit.episode]["bytes"]):
         raise RhapsodyError(f"{source} has moved or changed since it was indexed. Index it again.")
-    middle = hit.sentences[hit.match].words[len(hit.sentences[hit.match].words) // 2]
-    place = episode.words.index(middle)
+    match = hit.sentences[hit.match]
+    place = max(bisect_left([word.start for word in episode.words], (match.start + match.end) / 2) - 1, 0)
     episode = ready_to_cut(episode)
     moment = episode.words[place]
     reach = 2 * settings.max_seconds

@@ -1,19 +1,20 @@
 """A ranking as a person wants it: overlapping windows merged, with the matching sentence and its exact time."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from math import log
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rhapsody_dataset import Sentence, Word
 from rhapsody_studio.embedding import embed
 from rhapsody_studio.search.ranking import Ranking, subject_of
-from rhapsody_studio.search.rows import PREFERENCES, WIDTH, source_of, words_of
+from rhapsody_studio.search.rows import PREFERENCES, WIDTH, source_of
 from rhapsody_studio.search.store import Index
 
 FORMAT = 1
@@ -35,13 +36,22 @@ _COLUMNS = (
 )
 
 
+class Line(NamedTuple):
+    """A sentence, without an object for each word: making those would take most of a query's time."""
+
+    text: str
+    start: float
+    end: float
+    speaker: str | None
+
+
 @dataclass(frozen=True)
 class Hit:
     episode: str
     title: str
     source: Path
     score: float
-    sentences: list[Sentence]
+    sentences: list[Line]
     match: int
     """Which of `sentences` answers the query best."""
     chances: dict[str, float]
@@ -57,7 +67,7 @@ class Hit:
             "end": self.sentences[-1].end,
             "score": round(self.score, 4),
             "text": " ".join(sentence.text for sentence in self.sentences),
-            "match": {"start": match.start, "end": match.end, "text": match.text, "speaker": match.speaker},
+            "match": match._asdict(),
             **self.chances,
             "source": str(self.source),
         }
@@ -102,31 +112,41 @@ def _merged(ranking: Ranking, top: int) -> list[list[int]]:
     return groups
 
 
-def _sentences(rows: list[dict[str, Any]]) -> tuple[list[Sentence], np.ndarray]:
+def _sentences(rows: list[dict[str, Any]]) -> tuple[list[Line], np.ndarray]:
     """Join windows that follow one another. A sentence that one of them cuts short is whole in the next."""
-    words: list[Word] = []
-    signs: dict[int, np.ndarray] = {}
+    texts: list[str] = []
+    times: list[int] = []
+    openings: dict[int, tuple[str | None, bytes]] = {}
     for row in sorted(rows, key=lambda row: row["minute"]):
-        own = words_of(row)
-        words = [word for word in words if word.start < own[0].start]
-        bits = np.unpackbits(np.frombuffer(row["signs"], np.uint8)).reshape(-1, WIDTH)
-        signs |= {max(len(words) + first, 0): each for first, each in zip(row["sentences"], bits, strict=True)}
-        words += own
-    firsts = sorted(first for first in signs if first < len(words))
-    sentences = [Sentence(tuple(words[first:stop])) for first, stop in pairwise([*firsts, len(words)])]
-    return sentences, np.array([signs[first] for first in firsts]) * 2.0 - 1
+        kept, names = bisect_left(times[::2], row["times"][0]), [*row["voices"].split("\n"), None]
+        texts[kept:], times[2 * kept :] = row["text"].split(" "), row["times"]
+        for at, first in enumerate(row["sentences"]):
+            opening = names[row["speakers"][max(first, 0)]], row["signs"][at * WIDTH // 8 : (at + 1) * WIDTH // 8]
+            openings.setdefault(max(kept + first, 0), opening)
+    firsts = sorted(first for first in openings if first < len(texts))
+    lines = [
+        Line(" ".join(texts[first:stop]), times[2 * first] / 1000, times[2 * stop - 1] / 1000, openings[first][0])
+        for first, stop in pairwise([*firsts, len(texts)])
+    ]
+    signs = np.unpackbits(np.frombuffer(b"".join(openings[first][1] for first in firsts), np.uint8))
+    return lines, signs.reshape(-1, WIDTH).astype(np.float32) * 2 - 1
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    """Roughly: enough to see that "dancing" answers "dances"."""
+    return re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)[:6]
 
 
 def stems(text: str) -> set[str]:
-    """Roughly: enough to see that "dancing" answers "dances"."""
-    return {re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)[:6] for word in re.findall(r"[^\W_]+", text.casefold())}
+    return set(map(_stem, re.findall(r"[^\W_]+", text.casefold())))
 
 
-def _matching(sentences: list[Sentence], signs: np.ndarray, query: str, vector: np.ndarray) -> int:
+def _matching(sentences: list[Line], signs: np.ndarray, query: str, vector: np.ndarray) -> int:
     asked = stems(subject_of(query))
     shared = [asked & stems(sentence.text) for sentence in sentences]
     spread = Counter(stem for held in shared for stem in held)
     weights = {stem: min(len(stem), 5) ** 2 * log(1 + len(sentences) / count) for stem, count in spread.items()}
     by_words = np.array([sum(map(weights.__getitem__, held)) for held in shared]) / (sum(weights.values()) or 1)
-    substance = np.array([min(len(sentence.words), 8) for sentence in sentences]) / 8
+    substance = np.array([min(sentence.text.count(" ") + 1, 8) for sentence in sentences]) / 8
     return int(np.argmax(by_words + 1.5 * substance * (signs @ vector) / WIDTH**0.5))
