@@ -16,16 +16,17 @@ import psutil
 from common import parser_with_data
 
 from rhapsody_dataset.markdown import table
+from rhapsody_dataset.sources import find_episodes
 
 
 def copies(source: Path, folder: Path, times: int) -> None:
     folder.mkdir()
-    for info in source.rglob("*.info.json"):
-        details = json.loads(info.read_bytes())
+    for files in find_episodes(source):
+        details = json.loads(files.info.read_bytes())
         for copy in range(times):
-            name = f"{copy}-{info.name.removesuffix('.info.json')}"
+            name = f"{copy}-{files.stem}"
             (folder / f"{name}.info.json").write_text(json.dumps({**details, "id": name}))
-            (folder / f"{name}.en.srt").hardlink_to(info.with_name(info.name.replace("info.json", "en.srt")))
+            (folder / f"{name}.srt").hardlink_to(files.transcripts[0])
 
 
 def build(folder: Path) -> tuple[float, float]:

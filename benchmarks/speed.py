@@ -66,7 +66,8 @@ def against_whisperx(data: Path, scratch: Path) -> str:
     (punkt := scratch / "tokenizers" / "punkt_tab" / "english").mkdir(parents=True)
     for name in ("collocations.tab", "sent_starters.txt", "abbrev_types.txt", "ortho_context.tab"):
         (punkt / name).touch()
-    ours = uncached("highlights", episode, "--out", scratch / "results")
+    ours = uncached("highlights", episode, "--json")
+    whole = uncached("highlights", episode, "--out", scratch / "results")
     theirs = timed(
         *[shutil.which("whisperx") or "whisperx", episode, "--model", converted_model(DEFAULT_MODEL)],
         *["--device", "cpu", "--compute_type", "int8", "--align_model", "facebook/wav2vec2-base-960h"],
@@ -75,7 +76,8 @@ def against_whisperx(data: Path, scratch: Path) -> str:
         NLTK_DATA=scratch,
     )
     return (
-        f"ours {ours.seconds:.1f} s, WhisperX {theirs.seconds:.1f} s: {theirs.seconds / ours.seconds:.1f} times as fast"
+        f"WhisperX {theirs.seconds:.1f} s; to highlights {ours.seconds:.1f} s ({theirs.seconds / ours.seconds:.1f} "
+        f"times as fast); with clips and report {whole.seconds:.1f} s ({theirs.seconds / whole.seconds:.1f} times)"
     )
 
 
