@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 from rhapsody_dataset import RhapsodyError, transcribe
+from rhapsody_dataset.speech.choice import Asr
 from rhapsody_dataset.speech.whisper import Recognizer, without_loops
 from rhapsody_dataset.transcribe import Transcriber
 from tests.helpers import EXAMPLE, SCRIPT, ffmpeg, words_of
@@ -70,7 +71,7 @@ def test_an_interrupted_run_resumes_and_a_finished_one_is_found_by_content(tmp_p
     calls.clear()
     assert Transcriber().transcribe((tmp_path / "a.wav").rename(tmp_path / "b.wav")) == resumed
     assert not calls
-    assert Transcriber(language="en").settings != Transcriber().settings != Transcriber("tiny").settings
+    assert Transcriber(Asr(language="en")).settings != Transcriber().settings != Transcriber(Asr(model="tiny")).settings
 
 
 def test_a_loop_is_cut_but_emphasis_is_not():
