@@ -56,6 +56,22 @@ def staged(destination: Path) -> Iterator[Path]:
         shutil.rmtree(holder, ignore_errors=True)
 
 
+@contextmanager
+def sole_writer(lock_file: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock that a kill releases, or refuse at once if another process has it."""
+    import filelock
+
+    lock = filelock.FileLock(lock_file, timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise RhapsodyError(refusal) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 atomically."""
     with staged(path) as draft:

@@ -7,13 +7,11 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
-import filelock
-
 from rhapsody_dataset import cache
 from rhapsody_dataset.builder import RhapsodyBuilder
 from rhapsody_dataset.building.card import CONFIG_FOLDERS, Facts, dataset_card, read_facts
 from rhapsody_dataset.errors import RhapsodyError
-from rhapsody_dataset.files import MANIFEST, write_text
+from rhapsody_dataset.files import MANIFEST, sole_writer, write_text
 from rhapsody_dataset.splits import SPLITS
 
 
@@ -45,21 +43,16 @@ def write_dataset(builders: Sequence[RhapsodyBuilder], out: Path, *, overwrite: 
 def _scratch(out: Path) -> Iterator[Path]:
     """Give a place on the same disk, which is this build's alone. What a killed build left there is cleared."""
     scratch, is_new = out / ".rhapsody-build", not out.exists()
-    lock = filelock.FileLock(cache.cache_path("locks", str(out.resolve())), timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise RhapsodyError(f"Another build is writing to {out}.") from None
-    try:
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(parents=True)
-        yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        if is_new:
-            with suppress(OSError):  # only if it is empty
-                out.rmdir()
-        lock.release()
+    with sole_writer(cache.cache_path("locks", str(out.resolve())), f"Another build is writing to {out}."):
+        try:
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir(parents=True)
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            if is_new:
+                with suppress(OSError):  # only if it is empty
+                    out.rmdir()
 
 
 def dataset_files(folder: Path) -> list[Path]:

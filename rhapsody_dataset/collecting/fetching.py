@@ -16,7 +16,7 @@ from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import write_text
 from rhapsody_dataset.segments import SEGMENTS, segment_texts
 from rhapsody_dataset.sources import youtube
-from rhapsody_dataset.sources.local import MEDIA_SUFFIXES
+from rhapsody_dataset.sources.local import media_named
 from rhapsody_dataset.transcribe import NoSpeechError, Transcriber
 from rhapsody_dataset.transcripts.writing import to_record
 
@@ -68,7 +68,7 @@ class FetchVideo(Stage):
         if self.filters.video(facts):
             return facts
         # A kill may have come between moving the audio in and writing the info file.
-        moved = next((path for suffix in MEDIA_SUFFIXES if (path := self.out / f"{video.id}{suffix}").exists()), None)
+        moved = media_named(self.out, video.id)
         media = moved or youtube.download(found, scratch, video.id, picture=False, max_megabytes=self.max_megabytes)
         try:
             transcript = self.transcriber.transcribe(media)

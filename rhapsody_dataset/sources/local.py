@@ -75,6 +75,11 @@ def find_episodes(source: Path) -> list[EpisodeFiles]:
     return [replace(episode, media=source) if kind == "media" else episode]
 
 
+def media_named(folder: Path, stem: str) -> Path | None:
+    """Return the recording of this stem, whatever its suffix."""
+    return next((path for suffix in MEDIA_SUFFIXES if (path := folder / f"{stem}{suffix}").exists()), None)
+
+
 def _joined(episodes: list[EpisodeFiles]) -> list[EpisodeFiles]:
     """Bring together the audio and the transcript that the Spotify corpus keeps in different folders."""
     joined: dict[object, EpisodeFiles] = {}

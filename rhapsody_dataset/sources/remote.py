@@ -13,7 +13,7 @@ from rhapsody_dataset import audio, cache
 from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import slug
 from rhapsody_dataset.sources import feeds, youtube
-from rhapsody_dataset.sources.local import MEDIA_SUFFIXES, EpisodeFiles
+from rhapsody_dataset.sources.local import MEDIA_SUFFIXES, EpisodeFiles, media_named
 from rhapsody_dataset.sources.matching import matches_audio
 from rhapsody_dataset.sources.web import MAX_MEGABYTES, Downloader, shown
 from rhapsody_dataset.transcribe import Transcriber
@@ -79,7 +79,7 @@ def _fetch_item(
     downloader: Downloader, item: feeds.Item, key: str, episode_id: str, folder: Path, transcriber: Transcriber
 ) -> EpisodeFiles:
     suffix = PurePosixPath(item.media_url.partition("?")[0]).suffix.lower()
-    media = _downloaded(folder, key) or folder / f"{key}{suffix if suffix in MEDIA_SUFFIXES else '.mp3'}"
+    media = media_named(folder, key) or folder / f"{key}{suffix if suffix in MEDIA_SUFFIXES else '.mp3'}"
     info, transcript = folder / f"{key}.info.json", folder / f"{key}.txt"
     if not media.exists():
         info.unlink(missing_ok=True)
@@ -126,14 +126,10 @@ def _from_youtube(video_id: str, url: str, picture: bool, max_megabytes: int) ->
 
     def fetch(folder: Path, _: Transcriber) -> EpisodeFiles:
         info = folder / f"{stem}.info.json"
-        if not (media := _downloaded(folder, stem) if info.exists() else None):
+        if not (media := media_named(folder, stem) if info.exists() else None):
             found = youtube.describe(url)
             media = youtube.download(found, folder, stem, picture=picture, max_megabytes=max_megabytes)
             cache.store(info, youtube.kept_info(found))
         return EpisodeFiles(key, media, (), info)
 
     return RemoteEpisode(key, f"{slug(video_id)}-{key}", fetch)
-
-
-def _downloaded(folder: Path, stem: str) -> Path | None:
-    return next((path for suffix in MEDIA_SUFFIXES if (path := folder / f"{stem}{suffix}").exists()), None)

@@ -85,11 +85,11 @@ def run(arguments: argparse.Namespace) -> int:
             folder.remember(identity=job.identity, inputs=_inputs(job, selection.episode.id, settings, arguments))
             tell(f"Open {report}")
 
-    done = [job for job, _, index in places if index and is_done(job)]
+    done = {job: folder for job, folder, index in places if index and is_done(job)}
     if done:
         tell(f"Done already, and unchanged: {len(done)} of {len(places)} episodes.")
-    for job in done if arguments.json else ():
-        print_json(OutputFolder(folders[job]).recall("highlights"))
+    for folder in done.values() if arguments.json else ():
+        print_json(OutputFolder(folder).recall("highlights"))
     try:
         failures += for_each([job for group in groups for job in group.jobs if job not in done], handle)
     finally:

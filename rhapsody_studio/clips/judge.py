@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 
 from rhapsody_dataset import Sentence
 from rhapsody_studio.clips.standalone import sentence_cues
+from rhapsody_studio.vectors import running_sums, unit
 
 WEIGHTS = Path(__file__).with_name("judge.safetensors")
 QUESTIONS = ("alone", "payoff", "post")
@@ -27,11 +28,13 @@ class Passages:
         counts = np.array([len(sentence.words) for sentence in sentences])
         self._openings, self._closings, body = sentence_cues(sentences)
         self._vectors = vectors
-        self._subject = _unit(np.average(vectors, axis=0, weights=counts))
-        self._words, self._body, self._roots = _sums(counts), _sums(body), _sums(np.sqrt(counts))
+        self._subject = unit(np.average(vectors, axis=0, weights=counts))
+        self._words, self._body, self._roots = running_sums(counts), running_sums(body), running_sums(np.sqrt(counts))
         weighted = np.sqrt(counts)[:, None].astype(np.float32)
-        self._gists = _sums(vectors * weighted)
-        self._topics = _sums((vectors - np.average(vectors, axis=0, weights=counts)).astype(np.float32) * weighted)
+        self._gists = running_sums(vectors * weighted)
+        self._topics = running_sums(
+            (vectors - np.average(vectors, axis=0, weights=counts)).astype(np.float32) * weighted
+        )
 
     def _back(self, at: np.ndarray, words: int) -> np.ndarray:
         return (np.searchsorted(self._words, self._words[at] - words, "right") - 1).clip(min=0)
@@ -44,19 +47,19 @@ class Passages:
         stops = lasts + 1
 
         def topic(first: np.ndarray, stop: np.ndarray) -> np.ndarray:
-            return _unit(self._topics[stop] - self._topics[first])
+            return unit(self._topics[stop] - self._topics[first])
 
         words = self._words[stops] - self._words[firsts]
         length = np.log(words / 150)
         whole, gist = topic(firsts, stops), self._gists[stops] - self._gists[firsts]
         middle = firsts + (stops - firsts) // 2
-        pairs = [(topic(firsts, middle), topic(middle, stops)), (_unit(gist), self._subject)]
+        pairs = [(topic(firsts, middle), topic(middle, stops)), (unit(gist), self._subject)]
         pairs += [(topic(firsts, firsts + 1), topic(firsts + 1, stops)), (topic(lasts, stops), topic(firsts, lasts))]
         for reach in _REACH_WORDS:
             before, after = topic(self._back(firsts, reach), firsts), topic(stops, self._on(stops, reach))
             opening, closing = topic(firsts, self._on(firsts, reach)), topic(self._back(stops, reach), stops)
             spoken = self._gists[self._on(firsts, reach)] - self._gists[firsts]
-            pairs += [(_unit(spoken), self._subject), (_unit(spoken), _unit(gist))]
+            pairs += [(unit(spoken), self._subject), (unit(spoken), unit(gist))]
             pairs += [(before, opening), (closing, after), (before, whole), (whole, after), (opening, closing)]
         cues = [
             self._openings[firsts],
@@ -67,7 +70,7 @@ class Passages:
             length,
             length**2,
         ]
-        return [np.column_stack(cues), self._vectors[firsts], self._vectors[lasts], _unit(gist)]
+        return [np.column_stack(cues), self._vectors[firsts], self._vectors[lasts], unit(gist)]
 
     def ratings(self, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
         """Return passages × QUESTIONS, each from about 0 (no) to 2 (yes)."""
@@ -80,11 +83,3 @@ class Passages:
 @cache
 def _judge() -> dict[str, np.ndarray]:
     return load_file(WEIGHTS)
-
-
-def _sums(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([np.zeros_like(values[:1]), values.cumsum(0)])
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)

@@ -65,13 +65,14 @@ def pick_clips(
         gaps = np.maximum(starts - ends[best], starts[best] - ends)
         merits -= _NEIGHBOUR_COST * np.exp(-gaps.clip(min=0) / _NEIGHBOUR_S)
         merits[(gaps < 0) | ((firsts <= lasts[best]) & (lasts >= firsts[best]))] = -np.inf
+    ranked = sorted(chosen, key=lambda at: -means[at])
+    return [clip_of(sentences[firsts[at] : lasts[at] + 1], scores, episode.duration) for at in ranked]
 
-    def clip(at: int) -> Clip:
-        held = sentences[firsts[at] : lasts[at] + 1]
-        words = tuple(word for sentence in held for word in sentence.words)
-        return Clip(float(starts[at]), float(ends[at]), round(float(means[at]), 4), title_of(held), words)
 
-    return [clip(at) for at in sorted(chosen, key=lambda at: -means[at])]
+def clip_of(sentences: Sequence[Sentence], scores: Sequence[float], duration: float) -> Clip:
+    start, end = float(sentences[0].start), float(sentences[-1].end)
+    score = round(float(mean_scores(scores, duration, start, end)), 4)
+    return Clip(start, end, score, title_of(sentences), tuple(word for each in sentences for word in each.words))
 
 
 def ratings_of(sentences: Sequence[Sentence], firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from rhapsody_studio.criteria.classifier import Classifiers
 from rhapsody_studio.search.rows import episode_rows
 from rhapsody_studio.search.store import Index
 from rhapsody_studio.selection import relative_path
+from rhapsody_studio.settings import Settings
 
 # A commit for each of 100,000 episodes would take longer than reading them. A kill loses this much work at most.
 _COMMIT_EVERY_S = 10.0
@@ -55,18 +56,18 @@ class Indexer:
         """A path from the index, so that the two can move together."""
         return relative_path(Path(job.identity), self._index.path) if job.files else job.identity
 
-    def _state(self, job: Job) -> str:
-        settings = job.settings(self._config)
+    def _state(self, job: Job, settings: Settings) -> str:
         return cache.key(
             [job.state(), settings.glossary, settings.speakers, self._config and self._config.name, self._recipe]
         )
 
     def is_current(self, job: Job) -> bool:
         about = self._known.get(self._ids.get(self._identity(job), ""))
-        return about is not None and about["state"] == self._state(job)
+        return about is not None and about["state"] == self._state(job, job.settings(self._config))
 
     def add(self, job: Job) -> None:
-        state, identity, settings = self._state(job), self._identity(job), job.settings(self._config)
+        settings = job.settings(self._config)
+        state, identity = self._state(job, settings), self._identity(job)
         listener = self._analyser.listener
         files = job.get(listener.transcriber(settings))
         episode = listener.read(files, settings)

@@ -8,12 +8,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-import filelock
 import pyarrow as pa
 
 from rhapsody_dataset import RhapsodyError, cache
 from rhapsody_dataset.errors import first_line
-from rhapsody_dataset.files import MANIFEST
+from rhapsody_dataset.files import MANIFEST, sole_writer
 from rhapsody_studio.embedding import ENCODER
 from rhapsody_studio.search.rows import SCHEMA
 
@@ -71,9 +70,9 @@ class Index:
         return [by_id[row_id] for row_id in row_ids]
 
     def episodes(self) -> dict[str, dict[str, Any]]:
-        """Return each episode's `source` and what its first row says about it."""
-        rows = self.table.search().where("about IS NOT NULL").select(["episode", "source", "about"]).limit(None)
-        return {row["episode"]: {**json.loads(row["about"]), "source": row["source"]} for row in rows.to_list()}
+        """Return what each episode's first row says about it."""
+        rows = self.table.search().where("about IS NOT NULL").select(["episode", "about"]).limit(None)
+        return {row["episode"]: json.loads(row["about"]) for row in rows.to_list()}
 
     def rows_of(self, episode_id: str, columns: Sequence[str]) -> list[dict[str, Any]]:
         rows = self.table.search().where(col("episode") == lit(episode_id)).select(["minute", *columns]).limit(None)
@@ -111,12 +110,7 @@ def writing(path: Path) -> Iterator[Index]:
     if path.is_file() or (strangers and not (path / _RECORD).exists()):
         raise RhapsodyError(f"{path} holds other files, and no index. Give a new folder as --index.")
     path.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(path / ".lock", timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise RhapsodyError(f"Another run is writing to {path}. Searches work meanwhile.") from None
-    try:
+    with sole_writer(path / ".lock", f"Another run is writing to {path}. Searches work meanwhile."):
         if not (path / _RECORD).exists():  # it is written last
             table = _connect(path).create_table(_TABLE, schema=SCHEMA, exist_ok=True)
             table.create_index("text", config=FTS(language="English", stem=True, remove_stop_words=True))
@@ -124,8 +118,6 @@ def writing(path: Path) -> Iterator[Index]:
             cache.store(path / MANIFEST, {"format": 1, "files": {}, "own_folder": True, "owner": "index"})
             cache.store(path / _RECORD, {"format": FORMAT, "encoder": ENCODER})
         yield Index(path)
-    finally:
-        lock.release()
 
 
 def _connect(path: Path) -> Any:

@@ -12,6 +12,7 @@ from rhapsody_studio.clips.titles import title_of
 from rhapsody_studio.embedding import embed
 from rhapsody_studio.summaries.keyphrases import listed, rarity
 from rhapsody_studio.summaries.talk import Talk, linear
+from rhapsody_studio.vectors import running_sums, unit
 
 # YouTube's rules.
 MIN_CHAPTERS, MIN_SECONDS = 3, 10
@@ -27,20 +28,16 @@ _MOVES_ON = [
 ]
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
-
-
 def _shifts(talk: Talk, vectors: np.ndarray) -> Iterator[np.ndarray]:
     """Yield, at several reaches, how unlike the talk before each sentence is the talk from it on."""
-    sums = np.concatenate([np.zeros_like(vectors[:1]), vectors.cumsum(0)])
-    words, at = np.concatenate([[0], talk.counts.cumsum()]), np.arange(len(vectors))
+    sums = running_sums(vectors)
+    words, at = running_sums(talk.counts), np.arange(len(vectors))
     for reach in _REACHES:
-        behind = _unit(sums[at] - sums[words.searchsorted(words[at] - reach)])
-        ahead = _unit(sums[words.searchsorted(words[at] + reach).clip(max=len(at))] - sums[at])
+        behind = unit(sums[at] - sums[words.searchsorted(words[at] - reach)])
+        ahead = unit(sums[words.searchsorted(words[at] + reach).clip(max=len(at))] - sums[at])
         likeness = (behind * ahead).sum(1)
         yield (likeness.mean() - likeness) / (likeness.std() + 1e-6)
-        yield (_unit(vectors) * (ahead - behind)).sum(1)
+        yield (unit(vectors) * (ahead - behind)).sum(1)
 
 
 def features(talk: Talk) -> list[np.ndarray]:
@@ -101,7 +98,7 @@ def _title(talk: Talk, first: int, stop: int, taken: set[str]) -> str:
         return "Sponsor"
     keyness = talk.phrases.keyness(first, stop)
     keys = sorted(keyness, key=lambda key: (-keyness[key], key))[:12]
-    gist = _unit(np.average(talk.vectors[first:stop], axis=0, weights=np.sqrt(counts)))
+    gist = unit(np.average(talk.vectors[first:stop], axis=0, weights=np.sqrt(counts)))
     fits = embed([talk.phrases.spelling(key) for key in keys]) @ gist
     scores = {key: keyness[key] * max(fit, 0.02) for key, fit in zip(keys, fits, strict=True)}
     best = talk.phrases.best(scores, 3)

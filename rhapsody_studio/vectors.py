@@ -1,0 +1,12 @@
+"""Arithmetic on rows of vectors, for the clip judge and for chapters."""
+
+import numpy as np
+
+
+def running_sums(values: np.ndarray) -> np.ndarray:
+    """Return sums whose difference at `stop` and `first` is the sum of the rows between."""
+    return np.concatenate([np.zeros_like(values[:1]), values.cumsum(0)])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
