@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 MAX_DURATION_S = 24 * 3600
+MAX_WORDS = 500_000
+# Chinese and Japanese have no spaces, so a whole paragraph can count as one word.
+MAX_WORD_CHARACTERS = 5000
 
 
 class Word(NamedTuple):

@@ -1,9 +1,12 @@
 """What every reader produces: stretches of text with whichever times the file gives."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rhapsody_dataset.documents import DocumentError
+from rhapsody_dataset.episode import MAX_WORDS
 from rhapsody_dataset.errors import RhapsodyError
 
 
@@ -22,7 +25,7 @@ class Parsed:
     duration: float | None = None
 
 
-class MalformedError(ValueError):
+class MalformedError(DocumentError):
     """A transcript that cannot be trusted. The message continues a sentence that starts with the file's name."""
 
 
@@ -40,7 +43,22 @@ SOUNDS = (
 )
 """What captions put in brackets that is neither speech nor a speaker."""
 
-_FRAMES = re.compile(r"^(\d+[:;]\d+[:;]\d+)[:;](\d+)$")
+_FRAMES = re.compile(r"^(\d+[:;]\d+[:;]\d+)[:;](\d{1,3})$")
+# Zero-width marks, and the colours of a recognizer's console.
+_INVISIBLE = re.compile(r"[\u200b\u200e\u200f\ufeff]|\x1b\[[\d;]*m")
+
+
+def tidy_lines(text: str) -> list[str]:
+    """Return lines with plain single spaces and composed accents. A line of only spaces stays unlike an empty one."""
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return [" ".join(line.split()) or " " * bool(line) for line in text.splitlines()]
+
+
+def check_word_count(text: str, tokens_per_word: int = 1) -> None:
+    """Refuse too many words. Text that is not yet parsed gets room for its times, names and repeated lines."""
+    most = MAX_WORDS * tokens_per_word
+    if len(text) > 2 * most and len(text.split(maxsplit=most)) > most:
+        raise MalformedError(f"is over the limit of {MAX_WORDS:,} words.")
 
 
 def parse_clock(stamp: str) -> float:
@@ -61,7 +79,8 @@ def join_fragments(cues: list[Cue]) -> list[Cue]:
         return cues
     joined: list[Cue] = []
     for cue in cues:
-        if joined and cue.text and " " not in cue.text and not joined[-1].text.endswith(("?", "!", " ")):
+        is_open = joined and len(joined[-1].text) < 1000 and not joined[-1].text.endswith(("?", "!", " "))
+        if is_open and cue.text and " " not in cue.text:
             joined[-1] = joined[-1]._replace(text=joined[-1].text + cue.text, end=cue.end)
         else:
             joined.append(cue)

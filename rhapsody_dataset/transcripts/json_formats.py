@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
+from unicodedata import normalize
 
 from rhapsody_dataset.files import whole_text
 from rhapsody_dataset.transcripts.cues import Cue, MalformedError, Parsed, join_fragments, parse_clock
@@ -47,7 +48,7 @@ def parse(document: Any) -> Parsed | None:
 def _cue(text: str, start: Any, end: Any, speaker: object = None) -> Cue:
     if not isinstance(text, str):
         raise MalformedError(f"has {text!r:.40} where words belong.")
-    name = "" if speaker is None else whole_text(" ".join(str(speaker).split()))
+    name = "" if speaker is None else whole_text(normalize("NFC", " ".join(str(speaker).split())))
     return Cue(whole_text(text), _seconds(start), _seconds(end), name or None)
 
 

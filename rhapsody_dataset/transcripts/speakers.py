@@ -6,7 +6,7 @@ from collections import Counter
 from rhapsody_dataset.transcripts.cues import SOUNDS, Cue
 
 NAME = r"[^\W\d_][\w.'’-]*,?(?: [\w.'’()#/-]+){0,3}"
-_LABEL = re.compile(rf"\s*(?:>>|-)?\s*(?:\[({NAME})\]:|({NAME}) ?:(?=\s|$)|\[(?![^\]]*\b(?i:{SOUNDS}))({NAME})\])\s*")
+_LABEL = re.compile(rf"\s*+(?:>>|-)?\s*+(?:\[({NAME})\]:|({NAME}) ?:(?=\s|$)|\[(?![^\]]*\b(?i:{SOUNDS}))({NAME})\])\s*")
 _PARTICLES = frozenset(["de", "del", "van", "von", "der", "den", "da", "di", "la", "le", "al", "bin", "of", "and"])
 _NOT_A_NAME = re.compile(
     r"(?:note|remember|first|second|third|finally|step|tip|example|warning|ps|so|and|but|well|okay|ok|yes|no|now|like"

@@ -5,13 +5,22 @@ from bisect import bisect_right
 from html.parser import HTMLParser
 from typing import Any
 
-import yaml
-
-from rhapsody_dataset.transcripts.cues import Cue, NotesError, Parsed, parse_clock
+from rhapsody_dataset.documents import DocumentError, LimitError, check_markup, parse_yaml
+from rhapsody_dataset.files import whole_text
+from rhapsody_dataset.transcripts.cues import (
+    Cue,
+    MalformedError,
+    NotesError,
+    Parsed,
+    check_word_count,
+    parse_clock,
+    tidy_lines,
+)
 from rhapsody_dataset.transcripts.speakers import NAME, looks_like_name, with_speakers
 
 _MAX_WORDS_PER_STAMP = 1000
 _MAX_HEADER_WORDS = 60
+_MAX_CUT_TAG = 2000
 # Speech has two or three words a second, and a list of chapters far fewer than this.
 _MIN_WORDS_PER_S = 0.3
 
@@ -27,7 +36,7 @@ _STAMP_ALONE = re.compile(rf"[\[(]?{_RANGE}[\])]?")
 _NAME_ALONE = re.compile(rf"(?:{_STAMP_ALONE.pattern}\s+(?:[-–—|]\s+)?)?(?P<name>{NAME})(?<![.,])")
 # Text copied from YouTube's panel spells each time out again, for screen readers.
 _SPELT_TIME = re.compile(r"(?:\d+ (?:hour|minute|second)s?(?:, |$))+")
-_FRONT_MATTER = re.compile(r"\s*---\n(.*?)\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*+--- *\n(.*?)\n--- *\n", re.DOTALL)
 _HEADING_OR_RULE = re.compile(r"#+ |[-=_*]{3,}$")
 _HEADER_FIELD = re.compile(
     r"(?:title|date|episode|show|podcast|duration|length|recorded|published|source|url|transcript|speakers?)\s*:",
@@ -42,7 +51,7 @@ _NOT_SPEAKERS = frozenset(["break", "intro", "outro"])
 
 def parse_text(text: str) -> Parsed | None:
     """Return None where there are too few times to place the words."""
-    text = "\n".join(text.splitlines()) + "\n"
+    check_word_count(text, tokens_per_word=2)
     fields: dict[str, Any] = {}
     if (front := _FRONT_MATTER.match(text)) and (fields := _front_matter(front[1])):
         text = text[front.end() :]
@@ -52,14 +61,14 @@ def parse_text(text: str) -> Parsed | None:
     title, duration = fields.get("title"), fields.get("duration_seconds")
     return Parsed(
         cues,
-        title=title if isinstance(title, str) else None,
+        title=whole_text(title) if isinstance(title, str) else None,
         duration=duration if isinstance(duration, int | float) else None,
     )
 
 
 def _spoken_lines(text: str) -> list[str]:
     lines: list[str] = []
-    for line in filter(None, map(str.strip, text.splitlines())):
+    for line in filter(None, map(str.strip, tidy_lines(text))):
         if (turn := _NAME_THEN_BRACKETED.fullmatch(line.lstrip("# "))) and looks_like_name(turn[1]):
             line = turn[0]
         spelt = lines and _STAMP_ALONE.fullmatch(lines[-1]) and _SPELT_TIME.fullmatch(line)
@@ -83,9 +92,11 @@ def _with_colons(lines: list[str]) -> list[str]:
 
 def _front_matter(block: str) -> dict[str, Any]:
     try:
-        fields = yaml.safe_load(block)
-    except (yaml.YAMLError, ValueError):
-        return {}
+        fields = parse_yaml(block)
+    except LimitError:
+        raise
+    except DocumentError:  # as with "title: Bees: a history", which is still not speech
+        return {"title": None} if any(map(_HEADER_FIELD.match, block.splitlines())) else {}
     return fields if isinstance(fields, dict) else {}
 
 
@@ -111,19 +122,16 @@ def _line_cues(line: str) -> list[Cue]:
 def _without_header(lines: list[list[Cue]]) -> list[Cue]:
     """Drop a title and other short lines above the first time or speaker."""
     labelled = with_speakers([line[0] for line in lines])
+    times_lead = sum(line[0].start is not None for line in lines) > len(lines) / 3
     for index, (line, opening) in enumerate(zip(lines, labelled, strict=True)):
         speaks = opening.speaker and not _HEADER_FIELD.match(f"{opening.speaker}:")
         timed = any(cue.start is not None for cue in line)
         # Where the times open the lines, an earlier "Host: Ada" is a credit and not a turn.
         credit = speaks and not timed and line[0].speaker is None and len(opening.text.split()) < 5
-        if timed or (speaks and not (credit and _times_lead(lines))):
+        if timed or (speaks and not (credit and times_lead)):
             header_words = sum(len(cue.text.split()) for above in lines[:index] for cue in above)
             return [cue for kept in lines[index if header_words <= _MAX_HEADER_WORDS else 0 :] for cue in kept]
     return []
-
-
-def _times_lead(lines: list[list[Cue]]) -> bool:
-    return sum(line[0].start is not None for line in lines) > len(lines) / 3
 
 
 def _timed(cues: list[Cue]) -> list[Cue] | None:
@@ -192,7 +200,13 @@ class _PageText(HTMLParser):
 
 
 def parse_html(text: str) -> Parsed | None:
+    check_markup(text)
     page = _PageText()
-    page.feed(text)
-    page.close()
+    try:
+        page.feed(f"{text}\n")
+    except (AssertionError, ValueError):
+        raise MalformedError(f"is broken HTML, on line {page.getpos()[0]}.") from None
+    # What is left is inside markup that never ends. close() would read it as speech, in quadratic time.
+    if len(page.rawdata.strip()) > _MAX_CUT_TAG or "<time" in page.rawdata[1:]:
+        raise MalformedError(f"has a tag or a comment that never ends, on line {page.getpos()[0]}.")
     return parse_text("".join(page.parts))

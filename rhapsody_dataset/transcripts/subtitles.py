@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from rhapsody_dataset.transcripts.cues import Cue, MalformedError, Parsed, parse_clock
+from rhapsody_dataset.transcripts.cues import Cue, MalformedError, Parsed, parse_clock, tidy_lines
 from rhapsody_dataset.transcripts.speakers import with_speakers
 
 _STAMP = r"\d+(?::\d+){0,3}(?:[.,]\d+)?"
 _TIMING = re.compile(rf"[ \t]*({_STAMP})[ \t]*(?:--?>|[–—]>|→)[ \t]*({_STAMP})(?:[ \t]+[\w-]+:\S+)*\s*$")
-_BROKEN_TIMING = re.compile(r"\s*-?\d+:\S*\s*-->")
+_BROKEN_TIMING = re.compile(r"-?\d+:[\w:.,; -]{0,40}?-->")
+_CUT_TIMING = re.compile(r"[\d:.,> -]*")
+# Converters leave these behind from HTML and from SubStation.
+_BREAK = re.compile(r"(?i:<br ?/?>)|\\N")
 _VTT_BLOCK = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _VOICE_OR_STAMP = re.compile(rf"<v(?:\.[\w.-]+)?\s+([^<>]+)>|<({_STAMP})>", re.IGNORECASE)
 _STYLING = re.compile(r"</?(?:[cibuv]|font|lang|ruby|rt|span)(?:[.\s][^<>]*)?>|\{\\[^{}]*\}", re.IGNORECASE)
@@ -26,7 +29,7 @@ class _Block(NamedTuple):
 
 def parse(text: str) -> Parsed | None:
     """Return None where the text has no cue timings."""
-    lines = text.splitlines()
+    lines = tidy_lines(text)
     blocks = _blocks(lines, is_vtt=text.lstrip()[:6].upper() == "WEBVTT")
     if not blocks:
         return None
@@ -42,22 +45,38 @@ def _blocks(lines: list[str], *, is_vtt: bool) -> list[_Block]:
         if (">" in line or "→" in line) and (match := _TIMING.match(line))
     ]
     if not timings:
+        if any(_is_broken(line) and above.isdigit() for above, line in pairwise(lines)):
+            _check_timings(lines, set())
         return []
+    _check_timings(lines, {index for index, _ in timings})
     numbered = _last_text(lines[: timings[0][0]]).isdigit()
     blocks = []
     for (index, timing), stop in zip(timings, [*(index for index, _ in timings[1:]), None], strict=True):
         body = lines[index + 1 : stop]
-        for number, line in enumerate(body, index + 2):
-            if "-->" in line and _BROKEN_TIMING.match(line):
-                raise MalformedError(f"has a broken cue time on line {number}: {line.strip()[:60]!r}.")
-        if stop is not None:
-            body = _without_identifier(body, numbered=numbered)
+        body = _without_cut_cue(body) if stop is None else _without_identifier(body, numbered=numbered)
         if is_vtt:
             notes = (at for at in range(1, len(body)) if not body[at - 1].strip() and _VTT_BLOCK.match(body[at]))
             body = body[: next(notes, None)]
-        spoken = [stripped for line in body if (stripped := line.strip())]
+        spoken = [stripped for line in body for part in _BREAK.split(line) if (stripped := part.strip())]
         blocks.append(_Block(parse_clock(timing[1]), parse_clock(timing[2]), spoken))
     return blocks
+
+
+def _is_broken(line: str) -> bool:
+    return "-->" in line and bool(_BROKEN_TIMING.match(line))
+
+
+def _check_timings(lines: list[str], sound: set[int]) -> None:
+    for index, line in enumerate(lines):
+        if index not in sound and _is_broken(line):
+            raise MalformedError(f"has a broken cue time on line {index + 1}: {line[:60]!r}.")
+
+
+def _without_cut_cue(body: list[str]) -> list[str]:
+    """Drop the number and the piece of a time that end a file which was cut off."""
+    text = "\n".join(body).rstrip()
+    spoken, _, rest = text.rpartition("\n\n")
+    return spoken.split("\n") if spoken.strip() and _CUT_TIMING.fullmatch(rest.replace("\n", " ")) else body
 
 
 def _last_text(lines: list[str]) -> str:

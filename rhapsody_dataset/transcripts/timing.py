@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from rhapsody_dataset.episode import MAX_DURATION_S, Word, clock
-from rhapsody_dataset.transcripts.cues import SOUNDS, Cue, MalformedError
+from rhapsody_dataset.episode import MAX_DURATION_S, MAX_WORD_CHARACTERS, Word, clock
+from rhapsody_dataset.transcripts.cues import SOUNDS, Cue, MalformedError, check_word_count
+from rhapsody_dataset.transcripts.run_ons import with_spaces
 
 _USUAL_WORD_S = 0.36
 _SLOWEST_WORD_S = 1.0
@@ -39,7 +40,8 @@ class _Run:
 
 def timed_words(cues: list[Cue], duration: float | None = None) -> list[Word]:
     """Give each word a time, interpolating where the file has none. `duration` bounds an unstamped ending."""
-    runs = _runs(cues)
+    check_word_count(" ".join(cue.text for cue in cues))
+    runs = _runs(with_spaces(cues))
     if all(run.start is not None for run in runs):
         runs = _in_order(runs)
     spans = _spans(runs)
@@ -51,6 +53,8 @@ def timed_words(cues: list[Cue], duration: float | None = None) -> list[Word]:
         if span.texts:
             words += _spread(span, *_bounds(span, reached, following, duration))
             reached = words[-1].end
+    if words and (last := max(word.end for word in words)) > MAX_DURATION_S:
+        raise MalformedError(f"goes on to {clock(last)}, over the limit of {MAX_DURATION_S // 3600} hours.")
     return sorted(words, key=lambda word: word.start)
 
 
@@ -71,6 +75,8 @@ def _runs(cues: list[Cue]) -> list[_Run]:
                 opening += token
             elif last_texts and (texts or token not in "-–—"):  # a dash that opens a cue marks a turn
                 last_texts[-1] += token
+            if len(opening) > MAX_WORD_CHARACTERS or (last_texts and len(last_texts[-1]) > MAX_WORD_CHARACTERS):
+                raise MalformedError(f"has a word over the limit of {MAX_WORD_CHARACTERS:,} characters.")
         previous = runs[-1] if runs else None
         if previous and cue.start is not None and (previous.start, previous.end) == (cue.start, cue.end):
             previous.texts += texts
@@ -86,7 +92,7 @@ def _check_times(cue: Cue) -> None:
         if time is not None and (not math.isfinite(time) or time < -1):
             raise MalformedError(f"has an impossible time ({time}) at {cue.text[:40]!r}.")
         if time is not None and time > MAX_DURATION_S:
-            raise MalformedError(f"has a time of {clock(time)}, over the limit of {MAX_DURATION_S // 3600} hours.")
+            raise MalformedError(f"has a time of {clock(time):.20}, over the limit of {MAX_DURATION_S // 3600} hours.")
 
 
 def _in_order(runs: list[_Run]) -> list[_Run]:
