@@ -13,8 +13,9 @@ def graph_from_heatmap(heatmap: Any) -> tuple[float, ...]:
     """Read yt-dlp's `heatmap` field. Raise ValueError with the cause where it is not a whole graph."""
     if not isinstance(heatmap, list) or len(heatmap) != SEGMENTS:
         raise ValueError(f"its replay graph does not have {SEGMENTS} values")
-    points = sorted(heatmap, key=lambda point: point.get("start_time", 0))
-    values = tuple(point["value"] for point in points)
+    if not all(isinstance(point, dict) and float(point.get("start_time", 0)) >= 0 for point in heatmap):
+        raise ValueError("its replay graph has a point with no proper start_time")
+    values = tuple(point["value"] for point in sorted(heatmap, key=lambda point: float(point.get("start_time", 0))))
     if not all(isinstance(value, int | float) and 0 <= value <= 1 for value in values):
         raise ValueError("its replay graph has values that are not numbers from 0 to 1")
     return tuple(map(float, values))

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from rhapsody_dataset.errors import RhapsodyError
-from rhapsody_dataset.files import read_text
+from rhapsody_dataset.files import MAX_SMALL_BYTES, read_text
 from rhapsody_dataset.replay import THRESHOLD
 from rhapsody_dataset.segments import SEGMENTS
 
 _MIN_POINTS = 20
-_NUMBER = re.compile(r"\s*(-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)\s*%?\s*")
+_MAX_GAP_PERCENT = 10
+_NUMBER = re.compile(r"\s*+(-?\d{1,20}(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?)\s*+%?\s*+")
 _SLOPE, _SIDE = 4, 15
 # Where an ordinary segment of a replay graph lies.
 _ORDINARY = 0.15
@@ -23,7 +24,7 @@ _LEAST_PEAK = 0.03
 def read_retention(path: Path) -> tuple[float, ...]:
     """Return 100 values from 0 to 1, for how far each segment stands above the audience's steady loss."""
     try:
-        return tuple(detrended(_by_segment(*_points(read_text(path)))).round(6).tolist())
+        return tuple(detrended(_by_segment(*_points(read_text(path, MAX_SMALL_BYTES)))).round(6).tolist())
     except (ValueError, csv.Error) as error:
         raise RhapsodyError(f"{path} is not a usable audience-retention export: {error}.") from None
 
@@ -42,12 +43,17 @@ def _points(text: str) -> tuple[np.ndarray, np.ndarray]:
     first = next((at for at, row in enumerate(rows) if is_data(row)), None)
     if first is None:
         raise ValueError("it has no rows of a position in percent and a retention")
-    columns = _columns([cell.casefold() for cell in rows[first - 1]] if first else [])
+    while first > 1 and any(_number(cell) is not None for cell in rows[first - 1]):  # a damaged row, not the headings
+        first -= 1
+    header = [cell.casefold() for cell in rows[first - 1]] if first else []
+    columns = _columns(header)
     points = []
     for row in rows[first:]:
         position, value = (_number(row[at]) if at < len(row) else None for at in columns)
         if position is not None and (value is None or value < 0):
             raise ValueError(f"it has no retention at position {position:g}")
+        if position is not None and len(header) > 1 and any(_number(cell) for cell in row[len(header) :]):
+            raise ValueError("it has more numbers in a row than headings. With decimal commas, part columns by ;")
         points += [(position, value)] * (position is not None)
     positions, values = np.array(sorted(points), float).reshape(-1, 2).T
     return positions, values
@@ -74,6 +80,8 @@ def _by_segment(positions: np.ndarray, values: np.ndarray) -> np.ndarray:
     positions = positions * (100 if positions[-1] <= 1 else 1)
     if not (0 <= positions[0] <= 5 and 95 <= positions[-1] <= 100):
         raise ValueError(f"its positions run from {positions[0]:g} to {positions[-1]:g}, not from 0 to 100%")
+    if (gaps := np.diff(positions)).max() > _MAX_GAP_PERCENT:
+        raise ValueError(f"it has no rows from {positions[gaps.argmax()]:g} to {positions[gaps.argmax() + 1]:g}%")
     if not values.any():
         raise ValueError("nobody watched")
     return values if len(values) == SEGMENTS else np.interp(np.arange(SEGMENTS) + 0.5, positions, values)

@@ -17,6 +17,15 @@ logger = logging.getLogger(__name__)
 _FORMAT = 1
 
 
+def _is_manifest(stored: Any) -> bool:
+    """A damaged one counts as none, which leaves every file to the user."""
+    files = stored.get("files") if isinstance(stored, dict) else None
+    return isinstance(files, dict) and all(
+        isinstance(entry, dict) and "recipe" in entry and isinstance(entry.get("hashes"), list)
+        for entry in files.values()
+    )
+
+
 class OutputFolder:
     """A manifest holds the hash of each file that we wrote. Any file that differs from it is the user's."""
 
@@ -25,11 +34,11 @@ class OutputFolder:
             raise RhapsodyError(f"{path} is a file. Give a folder as --out.")
         stored = cache.load(path / MANIFEST)
         self.path = path
-        self._manifest: dict[str, Any] = (
-            stored if isinstance(stored, dict) else {"format": _FORMAT, "files": {}, "own_folder": not path.exists()}
-        )
-        if self._manifest.get("format", _FORMAT) > _FORMAT:
+        if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > _FORMAT:
             raise RhapsodyError(f"{path} is from a newer Rhapsody. Upgrade, or choose another --out.")
+        self._manifest: dict[str, Any] = (
+            stored if _is_manifest(stored) else {"format": _FORMAT, "files": {}, "own_folder": not path.exists()}
+        )
         self._lock = threading.Lock()
 
     def recall(self, key: str) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rhapsody_dataset import Episode, Word
+from rhapsody_dataset.files import folded
 from rhapsody_studio.settings import Settings
 from rhapsody_studio.summaries.keyphrases import FUNCTION_WORDS
 
@@ -23,8 +24,8 @@ _SOUNDS = [
 
 def corrected(episode: Episode, settings: Settings) -> Episode:
     words = apply_glossary(episode.words, settings.glossary) if settings.glossary else episode.words
-    if names := {label.casefold(): name for label, name in settings.speakers.items()}:
-        words = [word._replace(speaker=names.get((word.speaker or "").casefold(), word.speaker)) for word in words]
+    if names := {folded(label): name for label, name in settings.speakers.items()}:
+        words = [word._replace(speaker=names.get(folded(word.speaker or ""), word.speaker)) for word in words]
     return replace(episode, words=tuple(words))
 
 
@@ -37,9 +38,10 @@ def apply_glossary(words: Sequence[Word], glossary: Mapping[str, Sequence[str]])
     parts = [match.groups() for word in words if (match := _PARTS.fullmatch(word.text))]
     letters = [_letters(core) for _, core, _ in parts]
     sounds = list(map(_sound, letters))
+    longest = max([_MAX_WORDS, *map(len, listed)])
 
     def name_at(first: int) -> tuple[str, int] | None:
-        for stop in range(min(first + _MAX_WORDS, len(words)), first, -1):
+        for stop in range(min(first + longest, len(words)), first, -1):
             # "It is linked in the notes" does not name LinkedIn.
             ordinary = not FUNCTION_WORDS.isdisjoint(letters[first:stop]) and all(
                 core[:1].islower() for _, core, _ in parts[first + 1 : stop]
@@ -71,7 +73,7 @@ def respell(texts: Sequence[str], start: float, end: float, speaker: str | None)
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    return "".join(filter(str.isalnum, folded(text)))
 
 
 def _sound(letters: str) -> str:

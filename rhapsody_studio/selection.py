@@ -1,6 +1,5 @@
 """A selection: the clips of an episode, with all that is needed to cut them and to edit them again."""
 
-import json
 import math
 import os
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from rhapsody_dataset import Chapter, Episode, RhapsodyError, Word
-from rhapsody_dataset.episode import MAX_DURATION_S
+from rhapsody_dataset.documents import DocumentError, parse_json
+from rhapsody_dataset.episode import MAX_DURATION_S, MAX_WORDS
 from rhapsody_dataset.files import read_text, whole_text
 from rhapsody_dataset.segments import SEGMENTS, mean_scores
 from rhapsody_studio.folder import OutputFolder
@@ -17,6 +17,7 @@ from rhapsody_studio.glossary import respell
 
 FORMAT = 1
 MAX_CLIP_S = 1200
+MAX_CLIPS = 2000
 
 
 @dataclass(frozen=True)
@@ -121,24 +122,28 @@ def read_selection(path: Path) -> tuple[Selection, Path]:
     if path.is_dir():
         path /= OutputFolder(path).recall("selection") or "selection.json"
     try:
-        stored = json.loads(read_text(path))
+        stored = parse_json(read_text(path))
         if "highlights" in stored:
             raise RhapsodyError(
                 f"{path} lists highlights but has no captions. Give selection.json, which is beside it."
             )
-        if stored["format"] > FORMAT:
+        if float(stored["format"]) > FORMAT:
             raise RhapsodyError(f"{path} has format {stored['format']}, from a newer Rhapsody. Upgrade to read it.")
         # A browser saves the selection among its downloads, and notes where the report was.
         folders = [Path(stored["folder"]), path.parent] if stored.get("folder") else [path.parent]
         folder = next((folder for folder in folders if (folder / stored["source"]).exists()), path.parent)
         return _selection(stored, (folder / stored["source"]).resolve(), str(path)), folder
+    except DocumentError as error:
+        raise RhapsodyError(f"{path} {error}") from None
     except KeyError as error:
         raise RhapsodyError(f"{path} is not a selection saved from a report: it lacks {error}.") from None
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise RhapsodyError(f"{path} is not a usable selection: {error}.") from None
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise RhapsodyError(f"{path} is not a usable selection: {error!s:.200}.") from None
 
 
 def _selection(stored: dict[str, Any], source: Path, origin: str) -> Selection:
+    if len(stored["words"]) > MAX_WORDS or len(stored["clips"]) > MAX_CLIPS:
+        raise ValueError(f"it is over the limit of {MAX_WORDS:,} words or {MAX_CLIPS:,} clips")
     duration, scores, words = float(stored["duration"]), _curve(stored["scores"]), _words(stored["words"])
     if not 0 < duration <= MAX_DURATION_S:
         raise ValueError(f"its duration is {duration}")
@@ -149,6 +154,8 @@ def _selection(stored: dict[str, Any], source: Path, origin: str) -> Selection:
             raise ValueError(
                 f"clip {number} ({start:g} to {end:g} s) must lie in the episode and last 0.5 to {MAX_CLIP_S} s"
             )
+        if entry.get("posted") not in (True, False, None):
+            raise ValueError(f"posted should be true or false, with no quotes, in clip {number}")
         # Where the times were changed by hand, the captions follow them.
         records = entry.get("words") or []
         first, last = (float(records[0]["start"]), float(records[-1]["end"])) if records else (math.inf, math.inf)
@@ -157,7 +164,7 @@ def _selection(stored: dict[str, Any], source: Path, origin: str) -> Selection:
             own[-1] = own[-1]._replace(end=last)
         around = [*(w for w in words if w.end <= first), *own, *(w for w in words if w.start >= last)]
         held = tuple(word for word in dict.fromkeys(around) if start <= (word.start + word.end) / 2 <= end)
-        title = " ".join(whole_text(str(entry.get("title") or f"Clip {number}")).split())
+        title = _line(entry.get("title")) or f"Clip {number}"
         clips.append(
             Clip(
                 start,
@@ -171,26 +178,29 @@ def _selection(stored: dict[str, Any], source: Path, origin: str) -> Selection:
     graph = tuple(_curve(stored["graph"])) if stored.get("graph") else None
     media = source if stored["media_sha256"] else None
     episode = Episode(
-        str(stored["id"]),
+        whole_text(str(stored["id"])),
         duration,
         words,
         origin,
-        str(stored["title"]),
+        _line(stored["title"]),
         media=media,
         graph=graph,
-        graph_kind=str(stored.get("graph_kind", "replay")),
+        graph_kind=_line(stored.get("graph_kind")) or "replay",
     )
     chapters = [
-        Chapter(min(max(0.0, float(entry["start"])), duration), str(entry["title"]))
+        Chapter(min(max(0.0, float(entry["start"])), duration), _line(entry["title"]))
         for entry in stored.get("chapters", ())
     ]
-    return Selection(
-        episode, scores, clips, source, stored["media_sha256"], (), str(stored.get("summary", "")), chapters
-    )
+    summary = whole_text(str(stored.get("summary") or ""))
+    return Selection(episode, scores, clips, source, _line(stored["media_sha256"]) or None, (), summary, chapters)
+
+
+def _line(value: object) -> str:
+    return "" if value is None else " ".join(whole_text(str(value)).split())
 
 
 def _curve(values: list[Any]) -> list[float]:
-    if len(values) != SEGMENTS or not all(math.isfinite(value) for value in values):
+    if len(values) != SEGMENTS or not all(abs(value) < 1e9 for value in values):
         raise ValueError(f"a curve in it is not {SEGMENTS} numbers")
     return [float(value) for value in values]
 
@@ -203,5 +213,5 @@ def _words(records: list[dict[str, Any]]) -> tuple[Word, ...]:
         if not 0 <= start <= end <= MAX_DURATION_S:
             raise ValueError(f"the word {record['text']!r} runs from {start} to {end}")
         if texts := whole_text(record["text"]).split():
-            words += respell(texts, start, end, speaker and str(speaker))
+            words += respell(texts, start, end, _line(speaker) or None)
     return tuple(words)

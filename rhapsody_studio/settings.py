@@ -2,7 +2,7 @@
 
 import json
 import re
-import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field, fields, replace
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.cache import content_hash
-from rhapsody_dataset.files import check_keys, read_text, write_text
+from rhapsody_dataset.documents import DocumentError, parse_toml
+from rhapsody_dataset.episode import MAX_DURATION_S
+from rhapsody_dataset.files import MAX_SMALL_BYTES, check_keys, folded, read_text, write_text
 from rhapsody_dataset.transcripts.cues import parse_clock
 
 MIN_SECONDS, MAX_SECONDS = 20.0, 90.0
@@ -27,6 +29,9 @@ class Range(NamedTuple):
     """A negative time counts back from the episode's end."""
     end: float | None
     episode: str | None
+
+    def applies_to(self, names: Iterable[str]) -> bool:
+        return self.episode is None or folded(self.episode) in map(folded, names)
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Settings:
 
     def with_lengths(self, min_seconds: float | None, max_seconds: float | None) -> "Settings":
         """Apply lengths that were given. The other bound gives way, unless it was given too."""
+        if 0 in (min_seconds, max_seconds):
+            raise RhapsodyError("Clips of 0 s are not possible: keep 1 ≤ shortest < longest ≤ 600.")
         shortest = min_seconds or (
             min(self.min_seconds, max_seconds / 2)
             if max_seconds and max_seconds <= self.min_seconds
@@ -70,12 +77,13 @@ class Settings:
 
     def state(self, episode_id: str) -> object:
         """Return what one episode's results depend on. Marking a clip of another episode leaves it the same."""
-        posted = tuple(entry for entry in self.posted if entry.episode in (None, episode_id))
+        posted = tuple(entry for entry in self.posted if entry.applies_to([episode_id]))
         return [repr(replace(self, posted=posted, style=Style())), self.style.state()]
 
     def excluded(self, names: Iterable[str], duration: float, *, posted: bool = True) -> list[tuple[float, float]]:
         """Return what must not be clipped from the episode that goes by any of these names."""
-        ranges = [entry for entry in self.never + self.posted * posted if entry.episode in (None, *names)]
+        names = list(names)
+        ranges = [entry for entry in self.never + self.posted * posted if entry.applies_to(names)]
         times = [(entry.start, duration if entry.end is None else entry.end) for entry in ranges]
         return [(start + duration * (start < 0), end + duration * (end < 0)) for start, end in times]
 
@@ -97,31 +105,34 @@ def mark_posted(folder: Path, episode: str, spans: Iterable[tuple[float, float]]
     path = folder / POSTED_FILE
     known = _read(path).posted if path.is_file() else ()
     text = read_text(path) if path.is_file() else f"# Clips that are not offered again.\nformat = {_POSTED_FORMAT}\n"
+    quoted = json.dumps(episode, ensure_ascii=False).replace("\x7f", r"\u007f")  # the one escape that TOML adds
     for start, end in spans:
         if (start, end, episode) not in known:
-            text += f"\n[[posted]]\nepisode = {json.dumps(episode, ensure_ascii=False)}\nstart = {start}\nend = {end}\n"
+            text += f"\n[[posted]]\nepisode = {quoted}\nstart = {start}\nend = {end}\n"
     write_text(path, text)
 
 
 def _read(path: Path) -> Settings:
     try:
-        values = _lowered(tomllib.loads(read_text(path)))
-        if values.pop("format", 1) > _POSTED_FORMAT:
+        values = _lowered(parse_toml(read_text(path, MAX_SMALL_BYTES)))
+        if float(values.pop("format", 1)) > _POSTED_FORMAT:
             raise ValueError("it is from a newer Rhapsody")
         check_keys(values, [entry.name for entry in fields(Settings)], str(path))
         glossary = values.get("glossary", {})
-        glossary = dict.fromkeys(glossary, ()) if isinstance(glossary, list) else _typed(glossary, dict, "glossary")
+        glossary = dict.fromkeys(glossary, "") if isinstance(glossary, list) else _typed(glossary, dict, "glossary")
         speakers = _typed(values.get("speakers", {}), dict, "speakers")
         settings = Settings(
-            glossary={_typed(name, str, "a name"): _texts(heard) for name, heard in glossary.items()},
-            speakers={label: _typed(name, str, "a speaker's name") for label, name in speakers.items()},
+            glossary={_words(name, "a name"): _texts(heard) for name, heard in glossary.items()},
+            speakers={label: _words(name, "a speaker's name") for label, name in speakers.items()},
             style=_style(_lowered(_typed(values.get("style", {}), dict, "style")), path),
             never=tuple(_range(entry, path) for entry in _typed(values.get("never", []), list, "never")),
             posted=tuple(_range(entry, path) for entry in _typed(values.get("posted", []), list, "posted")),
         )
         lengths = [_seconds(values[key]) if key in values else None for key in ("min_seconds", "max_seconds")]
-    except (ValueError, TypeError, RecursionError) as error:
-        raise RhapsodyError(f"{path} cannot be used: {error}.") from None
+    except DocumentError as error:
+        raise RhapsodyError(f"{path} {error}") from None
+    except (ValueError, TypeError, OverflowError, OSError) as error:
+        raise RhapsodyError(f"{path} cannot be used: {error!s:.500}.") from None
     try:
         return settings.with_lengths(*lengths)
     except RhapsodyError as error:
@@ -140,7 +151,14 @@ def _typed(value: Any, kind: type, name: str) -> Any:
 
 
 def _texts(heard: Any) -> list[str]:
-    return [_typed(text, str, "a mishearing") for text in ([heard] if isinstance(heard, str) else heard)]
+    texts = [heard] if isinstance(heard, str) else _typed(heard, list, "a name's mishearings")
+    return [_words(text, "a mishearing") for text in texts if text != ""]
+
+
+def _words(value: Any, name: str) -> str:
+    if not any(map(str.isalnum, _typed(value, str, name))):
+        raise ValueError(f"{name} should have a letter or a digit, not be {value!r}")
+    return " ".join(unicodedata.normalize("NFC", value).split())
 
 
 def _style(values: dict[str, Any], path: Path) -> Style:
@@ -151,7 +169,7 @@ def _style(values: dict[str, Any], path: Path) -> Style:
         if name in ("font", "logo", "cover"):
             values[name] = path.parent / _typed(value, str, name)
             if not values[name].is_file():
-                raise ValueError(f"its {name} is not a file: {values[name]}")
+                raise ValueError(f"its {name} is not a file: {str(values[name])!r}")
     boxes = tuple(map(tuple, values.get("crop_boxes", ())))
     well_formed = all(
         len(box) == 4 and all(isinstance(n, int) and n >= 0 for n in box) and min(box[2:]) > 1 for box in boxes
@@ -173,6 +191,9 @@ def _range(entry: Any, path: Path) -> Range:
 def _seconds(value: Any) -> float:
     text = str(value).strip()
     try:
-        return -parse_clock(text[1:]) if text.startswith("-") else parse_clock(text)
+        seconds = -parse_clock(text[1:]) if text.startswith(("-", "−", "–")) else parse_clock(text)
     except ValueError:
         raise ValueError(f'{value!r} is not a time such as 90 or "1:30"') from None
+    if not abs(seconds) <= MAX_DURATION_S:
+        raise ValueError(f"{value!r} is not a time within {MAX_DURATION_S // 3600} hours")
+    return seconds

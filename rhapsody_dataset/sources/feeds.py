@@ -9,6 +9,9 @@ from urllib.parse import urljoin
 
 import feedparser
 
+from rhapsody_dataset.documents import DocumentError, check_markup
+from rhapsody_dataset.errors import RhapsodyError
+
 MAX_BYTES = 50_000_000
 
 # Finer times first.
@@ -35,15 +38,26 @@ def looks_like_feed(opening: bytes) -> bool:
     return bool(re.search(rb"<(?:\?xml|rss|feed)\b", opening.replace(b"\0", b"")[:512]))
 
 
-def parse_feed(content: bytes, base_url: str = "") -> Feed:
+def parse_feed(content: bytes, base_url: str = "", name: str = "The feed") -> Feed:
+    """Read a feed, well formed or not. `name` stands for it in messages."""
+    try:
+        check_markup(content.replace(b"\0", b"").decode("latin-1"))
+        return _parsed(content, base_url)
+    except DocumentError as error:
+        raise RhapsodyError(f"{name} {error}") from None
+    except (ValueError, LookupError, OverflowError, AssertionError, AttributeError, TypeError) as error:
+        raise RhapsodyError(f"{name} is too damaged to read as a feed: {error!r:.100}.") from None
+
+
+def _parsed(content: bytes, base_url: str) -> Feed:
     # feedparser keeps only the last of each tag, so each transcript gets a name of its own.
     numbers = count()
     content = re.sub(
-        rb"<podcast:transcript\b([^>]*?)/?>", lambda m: b"<transcript%d%s/>" % (next(numbers), m[1]), content
+        rb"<podcast:transcript\b([^<>]*?)/?>", lambda m: b"<transcript%d%s/>" % (next(numbers), m[1]), content
     )
     content = content.replace(b"</podcast:transcript>", b"")
     # An announced stream is not an episode, and its tags would be taken for the show's.
-    content = re.sub(rb"(?s)<podcast:liveItem\b.*?</podcast:liveItem>", b"", content)
+    content = re.sub(rb"<podcast:liveItem\b(?:[^<]++|<(?!/?podcast:liveItem\b))*+</podcast:liveItem>", b"", content)
     # Given a string, it would open that as a path or a URL.
     parsed = feedparser.parse(io.BytesIO(content), sanitize_html=False)
     entries = sorted(parsed.entries, key=lambda entry: tuple(entry.get("published_parsed") or ()), reverse=True)
@@ -53,10 +67,12 @@ def parse_feed(content: bytes, base_url: str = "") -> Feed:
 def _item(entry: Any, base_url: str) -> Item | None:
     def rank(tag: dict[str, str]) -> int:
         return next(
-            (at for at, kind in enumerate(_TRANSCRIPT_KINDS) if kind in tag.get("type", "")), len(_TRANSCRIPT_KINDS)
+            (at for at, kind in enumerate(_TRANSCRIPT_KINDS) if kind in tag.get("type", "").lower()),
+            len(_TRANSCRIPT_KINDS),
         )
 
     media = [link for link in entry.get("enclosures", ()) if link.get("href") and "image" not in link.get("type", "")]
+    media.sort(key=lambda link: not link.get("type", "").startswith(("audio", "video")))
     tags = [tag for name, tag in entry.items() if re.fullmatch(r"transcript\d+", name) and isinstance(tag, dict)]
     try:
         url = urljoin(base_url, media[0]["href"].strip())

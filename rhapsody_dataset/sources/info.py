@@ -1,10 +1,10 @@
 """The ID.info.json that yt-dlp saves beside a download."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rhapsody_dataset.documents import DocumentError, parse_json
 from rhapsody_dataset.episode import MAX_DURATION_S, Chapter, Episode
 from rhapsody_dataset.errors import RhapsodyError
 from rhapsody_dataset.files import read_text, whole_text
@@ -33,13 +33,13 @@ def describe(files: EpisodeFiles) -> Episode:
 
 def _with_info(blank: Episode, path: Path) -> Episode:
     try:
-        return _filled(blank, json.loads(read_text(path)))
-    except json.JSONDecodeError as error:
-        raise RhapsodyError(f"{path} is broken or cut-off JSON: {error.msg} on line {error.lineno}.") from None
+        return _filled(blank, parse_json(read_text(path)))
+    except DocumentError as error:
+        raise RhapsodyError(f"{path} {error}") from None
     except KeyError as error:
         raise RhapsodyError(f"{path} has an entry without its {error} field.") from None
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise RhapsodyError(f"{path} is not a usable info file: {error}.") from None
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise RhapsodyError(f"{path} is not a usable info file: {error!s:.200}.") from None
 
 
 def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
@@ -51,11 +51,13 @@ def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
     duration = float(info.get("duration") or max((point.get("end_time", 0) for point in heatmap or ()), default=0))
     if not 0 <= duration <= MAX_DURATION_S:
         raise ValueError(f"its duration is not between 0 and {MAX_DURATION_S // 3600} hours")
-    chapters = (
+    chapters = [
         Chapter(float(entry["start_time"]), whole_text(str(entry.get("title") or "")))
         for entry in info.get("chapters") or ()
-    )
-    categories = info.get("categories")
+    ]
+    if not all(0 <= chapter.start <= MAX_DURATION_S for chapter in chapters):
+        raise ValueError(f"a chapter in it does not start between 0 and {MAX_DURATION_S // 3600} hours")
+    categories, views = info.get("categories"), info.get("view_count")
     return replace(
         blank,
         id=text("id") or blank.id,
@@ -68,6 +70,6 @@ def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
         channel=text("channel", "uploader"),
         channel_id=text("channel_id"),
         playlist_id=text("playlist_id"),
-        category=str(categories[0]) if isinstance(categories, list) and categories else None,
-        view_count=info["view_count"] if isinstance(info.get("view_count"), int) else None,
+        category=whole_text(str(categories[0])) if isinstance(categories, list) and categories else None,
+        view_count=int(views) if isinstance(views, int | float) and 0 <= views < 2**63 else None,
     )

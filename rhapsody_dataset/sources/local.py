@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rhapsody_dataset import cache
+from rhapsody_dataset.documents import parse_json
 from rhapsody_dataset.errors import RhapsodyError
-from rhapsody_dataset.files import MANIFEST
+from rhapsody_dataset.files import MANIFEST, read_text
 from rhapsody_dataset.sources.spotify import Listed, catalogue_for
 
 MEDIA_SUFFIXES = tuple(
@@ -24,7 +25,9 @@ _LANGUAGE_TAG = re.compile(
     r"|sv|sw|ta|te|th|tl|tr|uk|ur|vi|zh)(?:[-_][\w-]+)?$",
     re.IGNORECASE,
 )
-_NOT_EPISODES = re.compile(r"(?:(?:readme|licen[cs]e|changelog)\.(?:md|txt)|highlights\.json)$", re.IGNORECASE)
+_NOT_EPISODES = re.compile(
+    r"(?:(?:readme|licen[cs]e|changelog)\.(?:md|txt)|highlights\.json|.*\.live_chat\.json)$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ def find_episodes(source: Path) -> list[EpisodeFiles]:
     """Return the episode that a file belongs to, or all those in and below a folder, in order of name."""
     if source.is_dir():
         episodes = _joined([episode for files in _folders(source) for episode in _group(files).values()])
+        episodes = [files for files in episodes if not _is_playlist(files)]
         if not episodes:
             raise RhapsodyError(f"{source} holds no audio, video or transcript files.")
         return episodes
@@ -78,6 +82,15 @@ def find_episodes(source: Path) -> list[EpisodeFiles]:
 def media_named(folder: Path, stem: str) -> Path | None:
     """Return the recording of this stem, whatever its suffix."""
     return next((path for suffix in MEDIA_SUFFIXES if (path := folder / f"{stem}{suffix}").exists()), None)
+
+
+def _is_playlist(files: EpisodeFiles) -> bool:
+    """yt-dlp saves an info file for the playlist too, beside those of its videos."""
+    try:
+        info = parse_json(read_text(files.info)) if files.info and files.paths == [files.info] else None
+    except (RhapsodyError, ValueError, OSError):  # reported when its turn comes
+        return False
+    return isinstance(info, dict) and info.get("_type") == "playlist"
 
 
 def _joined(episodes: list[EpisodeFiles]) -> list[EpisodeFiles]:
@@ -102,7 +115,7 @@ def _folders(root: Path) -> Iterator[list[Path]]:
     ours: set[Path] = set()
     for folder, subfolders, names in os.walk(root, onerror=refuse):
         if isinstance(manifest := cache.load(Path(folder, MANIFEST)), dict):
-            ours.update(Path(folder, name) for name in manifest.get("files", ()))
+            ours.update(Path(folder, name) for name in manifest.get("files") or ())
         shown = (name for name in subfolders if not name.startswith(".") and not name.endswith(".highlights"))
         subfolders[:] = sorted(name for name in shown if not _is_results(Path(folder, name)))
         paths = (

@@ -60,7 +60,7 @@ def list_remote(url: str, *, latest: int = 1, picture: bool = False, max_megabyt
         return Listing(slug(name) or "episode", [episode], is_series=False)
     with tempfile.TemporaryDirectory() as scratch:
         downloader.download(url, Path(scratch, "feed"), feeds.MAX_BYTES)
-        feed = feeds.parse_feed(Path(scratch, "feed").read_bytes(), url)
+        feed = feeds.parse_feed(Path(scratch, "feed").read_bytes(), url, shown(url))
     if not feed.items:
         raise RhapsodyError(f"{shown(url)} is a feed with no recordings in it.")
     # Feeds number their episodes alike, so a guid is only unique within its own.

@@ -36,10 +36,11 @@ def _read(path: Path, _modified: int) -> dict[str, Listed]:
         if _STEM.encode() not in file.read(4096).replace(b"\0", b"").lower():
             return {}
     lines = io.StringIO(read_text(path), newline="")
-    heading = next(line for line in lines if _STEM in line.lower())
+    heading = next((line for line in lines if _STEM in line.lower()), "")
     names = [name.strip('" \r\n').lower() for name in heading.split("\t")]
-    if "episode_uri" not in names:
-        raise RhapsodyError(f"{path} needs tabs between its columns, and the column episode_uri.")
+    if not {"episode_uri", _STEM} <= set(names):
+        raise RhapsodyError(f"{path} needs tabs between its columns, and the columns episode_uri and {_STEM}.")
+    cells = (map(str.strip, row) for row in csv.reader(lines, delimiter="\t"))
     try:
         return {
             row[_STEM]: Listed(
@@ -49,8 +50,8 @@ def _read(path: Path, _modified: int) -> dict[str, Listed]:
                 row.get("show_name"),
                 row.get("show_uri"),
             )
-            for row in csv.DictReader(lines, names, delimiter="\t")
-            if row[_STEM] and row["episode_uri"]
+            for row in (dict(zip(names, row, strict=False)) for row in cells)
+            if row.get(_STEM) and row.get("episode_uri")
         }
     except csv.Error as error:
         raise RhapsodyError(f"{path} cannot be read: {error}.") from None

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
 from rhapsody_dataset import RhapsodyError, audio, cache
-from rhapsody_dataset.files import read_text, slug
+from rhapsody_dataset.documents import LimitError, parse_json
+from rhapsody_dataset.files import read_text, slug, whole_text
 from rhapsody_studio.criteria import CRITERIA
 from rhapsody_studio.folder import OutputFolder
 from rhapsody_studio.search.windows import STEP_S, WINDOW_S
@@ -129,15 +130,17 @@ def _config(*, with_audio: bool, with_query: bool) -> str:
 
 def read_export(path: Path, tasks_folder: Path) -> list[Example]:
     """Read Label Studio's JSON or JSON-MIN. A window is positive where most of its annotators chose Adhering."""
-    votes: dict[tuple[str, str | None], dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    votes: dict[tuple[str, str], dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     try:
-        for task in json.loads(read_text(path)):
+        for task in parse_json(read_text(path)):
             data = task.get("data", task)
             for criterion, grade in _answers(task):
                 if (positive := _SPELLINGS.get(" ".join(grade.casefold().replace("-", " ").split()))) is None:
                     raise RhapsodyError(f"{path} grades a window {grade!r}, not one of: {', '.join(_GRADES)}.")
-                votes[str(data["text"]), data.get("audio_file")][criterion].append(positive)
-    except (ValueError, TypeError, AttributeError, KeyError, IndexError, RecursionError):
+                votes[whole_text(data["text"]), whole_text(data.get("audio_file") or "")][criterion].append(positive)
+    except LimitError as error:
+        raise RhapsodyError(f"{path} {error}") from None
+    except (ValueError, TypeError, AttributeError, KeyError, IndexError):
         raise RhapsodyError(f"{path} is not Label Studio's export of these tasks. Export them as JSON.") from None
     if not votes:
         raise RhapsodyError(f"{path} has no labels in it. Label the tasks, then export them as JSON.")

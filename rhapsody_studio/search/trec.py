@@ -9,13 +9,19 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset.documents import DocumentError, check_markup
 from rhapsody_dataset.errors import require_extra
-from rhapsody_dataset.files import read_text, write_text
+from rhapsody_dataset.files import MAX_SMALL_BYTES, read_text, write_text
 from rhapsody_studio.search.ranking import Ranking
 from rhapsody_studio.search.windows import STEP_S
 
 LISTS = {"QR": None, "QE": "entertaining", "QS": "subjective", "QD": "discussion"}
 MEASURES = ("nDCG@30", "nDCG@1000", "P@10")
+
+_JUDGEMENT = re.compile(
+    r"(?P<topic>[^\s,;]++)[\s,;]++(?P<list>[^\s,;]++)[\s,;]++"
+    r"(?P<episode>\S+)_(?P<start>\d{1,6}(?:\.\d++)?)[\s,;]++(?P<grade>-?\d{1,6})(?:\.0++)?"
+)
 
 Scores = dict[str, dict[str, float]]
 """By topic and by window."""
@@ -34,11 +40,12 @@ class Topic(NamedTuple):
 
 
 def read_topics(path: Path) -> list[Topic]:
-    text = read_text(path).lstrip()
-    if "<!ENTITY" in text:
-        raise RhapsodyError(f"{path} defines entities, which a topics file has no use for.")
+    text = read_text(path, MAX_SMALL_BYTES).lstrip()
     try:
+        check_markup(text)
         root = ElementTree.fromstring(text)
+    except DocumentError as error:
+        raise RhapsodyError(f"{path} {error}") from None
     except ElementTree.ParseError as error:
         raise RhapsodyError(f"{path} is not a TREC topics file: {error}.") from None
     topics: dict[str, Topic] = {}
@@ -92,13 +99,14 @@ def read_qrels(path: Path) -> dict[str, dict[str, dict[str, int]]]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if not line.strip(" \t,;") or line.lstrip().startswith("#"):
             continue
-        match = re.fullmatch(r"\s*([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(\S+?)[\s,;]+(-?\d{1,6})\s*", line)
-        if match:
-            qrels[match[2].upper() if match[2].upper() in LISTS else "QR"][match[1]][match[3]] = int(match[4])
-        elif qrels:  # above the first judgement, it is a heading
-            raise RhapsodyError(f"{path}, line {number}, is not TOPIC 0 WINDOW GRADE: {line[:60]!r}.")
+        # A spreadsheet may quote cells and pad rows.
+        if match := _JUDGEMENT.fullmatch(re.sub(r'(?<![^\s,;])"|"(?![^\s,;])', "", line).strip(" \t,;\xa0")):
+            kind = match["list"].upper() if match["list"].upper() in LISTS else "QR"
+            qrels[kind][match["topic"]][f"{match['episode']}_{float(match['start']):.1f}"] = int(match["grade"])
+        elif qrels or re.search(r"_\d+\.\d", line):  # else it is a heading
+            raise RhapsodyError(f"{path}, line {number}, is not TOPIC 0 EPISODE_SECONDS GRADE: {line[:60]!r}.")
     if not qrels:
-        raise RhapsodyError(f"{path} has no line of TOPIC 0 WINDOW GRADE.")
+        raise RhapsodyError(f"{path} has no line of TOPIC 0 EPISODE_SECONDS GRADE.")
     return qrels
 
 
