@@ -23,6 +23,7 @@ class Recipe:
     dataset: str = "rhapsody"
     start_from: str = ""
     train_split: str = "train"
+    recut: float = 0.0
     tune_threshold: bool = False
     merge: bool = False
     model: dict[str, Any] = field(default_factory=dict)
@@ -56,6 +57,9 @@ def read_recipe(path: Path, overrides: Mapping[str, Any]) -> Recipe:
             raise RhapsodyError(
                 f"{path}: {entry.name} should be a {expected.__name__}, not {values[entry.name]!r:.80}."
             )
+    recut = values.get("recut", 0)
+    if not isinstance(recut, int | float) or not 0 <= recut < 1 or (recut and values["kind"] != "compact"):
+        raise RhapsodyError(f"{path}: recut is for the compact model, and is a share from 0 to under 1.")
     for section in values.keys() & {"model", "processor", "training"}:
         values[section] = {key: _typed(key, value, path) for key, value in values[section].items()}
     return Recipe(**values)

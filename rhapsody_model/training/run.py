@@ -37,6 +37,8 @@ _DEFAULTS = {
     "report_to": "none",
     "ddp_find_unused_parameters": False,
 }
+# Marks a run that may replace the model in its folder, which stays until the new one is trained.
+_REPLACING = "checkpoints/replacing"
 _WITHOUT_VALIDATION = {"eval_strategy": "no", "load_best_model_at_end": False, "metric_for_best_model": None}
 
 
@@ -59,7 +61,7 @@ def train(recipe: Recipe, *, overwrite: bool = False) -> None:
     sample = source.first_row(recipe.train_split, [*SAMPLE_COLUMNS, recipe.model.get("audio_feature") or "vid"])
     model, processor = new_model(recipe, sample)
     with arguments.main_process_first():
-        examples = _examples(source, recipe.train_split, processor)
+        examples = _examples(source, recipe.train_split, processor, recipe.recut)
         validation = _examples(source, "validation", processor) if validated else None
         earlier = episodes_seen(model_named(recipe.start_from)) if recipe.start_from else []
         run: dict[str, Any] = {
@@ -137,8 +139,8 @@ def best_threshold(scores: np.ndarray, examples: Examples, limit: int) -> float:
     return max(tried, key=lambda pair: (pair[0]["n_pred"] <= pair[0]["n_gt"], pair[0]["mean"]))[1]
 
 
-def _examples(source: Source, split: str, processor: RowProcessor) -> Examples:
-    return Examples(source.rows(split, [*processor.columns, "highlights"]), processor)
+def _examples(source: Source, split: str, processor: RowProcessor, recut: float = 0.0) -> Examples:
+    return Examples(source.rows(split, [*processor.columns, "highlights"]), processor, recut=recut)
 
 
 def _unseen(source: Source, processor: RowProcessor, seen: list[str]) -> Examples | None:
@@ -150,7 +152,7 @@ def _unseen(source: Source, processor: RowProcessor, seen: list[str]) -> Example
 
 
 def _check_free(out: Path) -> None:
-    if (out / RECORD).exists():
+    if (out / RECORD).exists() and not (out / _REPLACING).exists():
         raise RhapsodyError(f"{out} already holds a trained model. Choose another --output-dir, or pass --overwrite.")
     if not (out / "checkpoints" / "run.json").exists() and any(path.is_file() for path in out.glob("*")):
         raise RhapsodyError(f"{out} holds other files. Choose another --output-dir, or pass --overwrite.")
@@ -160,11 +162,7 @@ def _claim(out: Path, identity: dict[str, Any], *, overwrite: bool) -> None:
     """Make sure that the checkpoints in `out` are this run's own."""
     marker = out / "checkpoints" / "run.json"
     if overwrite:
-        if (out / RECORD).exists():  # an earlier model's weights must not be left beside another's config
-            (out / RECORD).unlink()
-            (out / "model.safetensors").unlink(missing_ok=True)
-            for folder in ("adapter", "merged"):
-                shutil.rmtree(out / folder, ignore_errors=True)
+        write_text(out / _REPLACING, "")
         for checkpoint in marker.parent.glob("checkpoint-*"):
             shutil.rmtree(checkpoint)
     elif any(marker.parent.glob("checkpoint-*")) and cache.load(marker) != json.loads(json.dumps(identity)):
@@ -191,6 +189,12 @@ def _is_timing(name: str) -> bool:
 
 def _save(out: Path, model: Any, processor: RowProcessor, record: dict[str, Any], *, merge: bool) -> None:
     """The record goes last: it marks the run as finished."""
+    if (out / RECORD).exists():  # an earlier model's weights must not be left beside another's config
+        (out / RECORD).unlink()
+        (out / "model.safetensors").unlink(missing_ok=True)
+        for folder in ("adapter", "merged"):
+            shutil.rmtree(out / folder, ignore_errors=True)
+    (out / _REPLACING).unlink(missing_ok=True)
     model.save_pretrained(out)
     processor.save_pretrained(out)
     card = model_card(record, model.config, processor)
