@@ -41,6 +41,11 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
+def lasting_name(name: str) -> str:
+    """Return a model's name so that it means the same from anywhere: a folder in full, and a Hub name as it is."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
 def check_keys(values: Iterable[str], known: Iterable[str], where: str) -> None:
     """Refuse a misspelt setting, which would otherwise leave its default in force without a word."""
     known = list(known)

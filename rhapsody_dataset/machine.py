@@ -1,6 +1,10 @@
 """What this process may use."""
 
 import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import torch
 
 
 def cores() -> int:
@@ -9,3 +13,10 @@ def cores() -> int:
         return int(chosen)
     allowed = getattr(os, "sched_getaffinity", None)
     return len(allowed(0)) if allowed else os.cpu_count() or 1
+
+
+def torch_device() -> "torch.device":
+    """Return the accelerator if one is available, or else the CPU."""
+    import torch
+
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")

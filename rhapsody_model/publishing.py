@@ -1,6 +1,5 @@
 """Publishing to the Hugging Face Hub. A folder is laid out from a list of what belongs, so audio is never in it."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from huggingface_hub.utils import validate_repo_id
 import podcast_highlight
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.building.folder import dataset_files
+from rhapsody_dataset.documents import parse_json
 from rhapsody_dataset.errors import first_line
 from rhapsody_dataset.files import read_text, staged, write_text
 from rhapsody_model.loading import RECORD, load_model, weights_digest
@@ -56,7 +56,7 @@ def card_with_results(source: Path, results: Path) -> str:
     path = results / "results.json" if results.is_dir() else results
     digest = weights_digest(str(source))
     try:
-        measured = json.loads(read_text(path))
+        measured = parse_json(read_text(path))
         system = next((entry for entry in measured["systems"] if entry.get("weights") == digest), None)
     except (ValueError, KeyError, TypeError):
         raise RhapsodyError(f"{path} is not the results.json of `rhapsody benchmark`.") from None

@@ -67,7 +67,7 @@ def rewrite_results(selection: Selection, folder: OutputFolder, settings: Settin
     content = selection.media_hash or cache.content_hash(selection.source)
     earlier = set(folder.recall("written")) if folder.recall("content") == content else set()
     report = write_results(selection, folder, settings.style, shapes)
-    posted = (time_stem(entry.start) for entry in settings.posted if entry.episode in (None, *selection.names))
+    posted = (time_stem(entry.start) for entry in settings.posted if entry.applies_to(selection.names))
     kept = (*(stem + mark for stem in stems(selection.clips) for mark in ".-"), *posted)
     folder.remove(lambda name: name in earlier and name.startswith("clips/") and not name.startswith(kept))
     folder.remember(content=content)

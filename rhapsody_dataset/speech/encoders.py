@@ -7,6 +7,8 @@ import torch
 from torch import nn
 from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, Wav2Vec2Model, Wav2Vec2PreTrainedModel
 
+from rhapsody_dataset.machine import torch_device
+
 
 class _EmotionModel(Wav2Vec2PreTrainedModel):
     """The layout of the emotion model's checkpoint, for which transformers has no class."""
@@ -35,7 +37,7 @@ class SpeechNetwork:
             raise ValueError(f"it lacks the weights {missing[0]}")
         if layer and getattr(config, "do_stable_layer_norm", False) and layer < depth:
             model.encoder.layer_norm = nn.Identity()  # it belongs after the last layer alone
-        self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        self._device = torch_device()
         self.model = model.eval().to(self._device)
         self._extractor = AutoFeatureExtractor.from_pretrained(name)
         self.sample_rate: int = self._extractor.sampling_rate

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from podcast_highlight.measures import SEGMENTS
 from rhapsody_dataset import RhapsodyError, audio, cache
+from rhapsody_dataset.documents import DocumentError, parse_yaml
 from rhapsody_dataset.files import read_text, staged
 from rhapsody_dataset.llm import Client, EndpointError, Messages, estimate_tokens
 
@@ -49,12 +48,12 @@ class Prompt:
             return cls(default)
         try:
             parts = (
-                yaml.safe_load(read_text(path))
-                if path.suffix.lower() in (".yaml", ".yml")
-                else {"user": read_text(path)}
+                parse_yaml(read_text(path)) if path.suffix.lower() in (".yaml", ".yml") else {"user": read_text(path)}
             )
             prompt = cls(**{"system": default, **parts})
-        except (yaml.YAMLError, TypeError):
+        except DocumentError as error:
+            raise RhapsodyError(f"{path} {error}") from None
+        except TypeError:
             raise RhapsodyError(f"{path} should be YAML with the keys system and user, and no others.") from None
         if not isinstance(prompt.system, str) or not isinstance(prompt.user, str) or "{segments}" not in prompt.user:
             raise RhapsodyError(f"{path} needs text for its messages, with {{segments}} in the user's.")

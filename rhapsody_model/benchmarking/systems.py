@@ -14,6 +14,7 @@ from tqdm import tqdm
 from podcast_highlight.measures import top_indices
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.llm import Client, LlmSettings
+from rhapsody_dataset.machine import torch_device
 from rhapsody_dataset.reading import Source, labels_of
 from rhapsody_dataset.rows import Row
 from rhapsody_dataset.sources import find_episodes
@@ -152,7 +153,7 @@ def _trained(label: str, name: str, trial: Trial) -> Result:
     examples = Examples(
         rows.select([at for at, episode_id in enumerate(rows["vid"]) if episode_id in wanted]), processor
     )
-    model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    model.to(torch_device())
     by_id = {}
     with torch.inference_mode():
         for at, episode_id in enumerate(tqdm(examples.ids, label, leave=False, disable=None)):

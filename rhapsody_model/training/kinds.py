@@ -3,7 +3,6 @@
 import inspect
 import logging
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 from transformers import AutoTokenizer, PreTrainedConfig
@@ -11,7 +10,7 @@ from transformers import AutoTokenizer, PreTrainedConfig
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.errors import first_line
 from rhapsody_dataset.features import DEFAULT_MODELS
-from rhapsody_dataset.files import check_keys
+from rhapsody_dataset.files import check_keys, lasting_name
 from rhapsody_dataset.rows import Row
 from rhapsody_model.loading import load_model, model_named
 from rhapsody_model.models.configuration_compact import CompactHighlightConfig
@@ -58,8 +57,7 @@ def _llama(recipe: Recipe, sample: Row) -> tuple[Any, RowProcessor]:
         raise ValueError("start_from is for the compact model.")
     if not recipe.model.get("base_model") or not recipe.model.get("lora"):
         raise ValueError("the config's model section needs base_model and lora.")
-    base = recipe.model["base_model"]
-    base = str(Path(base).resolve()) if Path(base).is_dir() else base
+    base = lasting_name(recipe.model["base_model"])
     revision = recipe.model.get("base_revision")
     tokenizer = AutoTokenizer.from_pretrained(base, revision=revision)
     added = SEGMENT_TOKEN not in tokenizer.get_vocab()

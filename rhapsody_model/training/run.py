@@ -20,6 +20,7 @@ from rhapsody_model.loading import RECORD, episodes_seen, model_named
 from rhapsody_model.models.processing_rows import RowProcessor
 from rhapsody_model.trainer import HighlightTrainer, measures_at
 from rhapsody_model.training.card import model_card
+from rhapsody_model.training.checkpoints import last_checkpoint
 from rhapsody_model.training.comparison import compare, verdict
 from rhapsody_model.training.examples import Examples
 from rhapsody_model.training.kinds import SAMPLE_COLUMNS, new_model
@@ -75,7 +76,7 @@ def train(recipe: Recipe, *, overwrite: bool = False) -> None:
             _claim(out, identity, overwrite=overwrite)
     trainer = new_trainer(recipe, arguments, model, processor, train_dataset=examples, eval_dataset=validation)
     before = trainer.scores(held_out) if held_out else None
-    if checkpoint := _last_checkpoint(out, arguments.world_size):
+    if checkpoint := last_checkpoint(out, arguments.world_size):
         logger.info("Resuming from %s.", checkpoint)
     trainer.train(resume_from_checkpoint=checkpoint)
     if validation and recipe.tune_threshold:
@@ -171,16 +172,6 @@ def _claim(out: Path, identity: dict[str, Any], *, overwrite: bool) -> None:
             "Choose another --output-dir, or pass --overwrite."
         )
     cache.store(marker, identity)
-
-
-def _last_checkpoint(out: Path, processes: int) -> str | None:
-    """The trainer writes its state last, so a checkpoint that a kill cut short has none."""
-    whole = [
-        folder
-        for folder in out.glob("checkpoints/checkpoint-*")
-        if cache.load(folder / "trainer_state.json") and len(list(folder.glob("rng_state*"))) == processes
-    ]
-    return str(max(whole, key=lambda folder: int(folder.name.rpartition("-")[2]))) if whole else None
 
 
 def _is_timing(name: str) -> bool:

@@ -22,15 +22,15 @@ def add_parser(commands: Commands) -> None:
 
 
 def _setting(text: str) -> tuple[str, object]:
-    import yaml
+    from rhapsody_dataset.documents import DocumentError, parse_yaml
 
     key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
     try:
-        if equals:
-            return key, yaml.safe_load(value)
-    except yaml.YAMLError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+        return key, parse_yaml(value)
+    except DocumentError as error:
+        raise argparse.ArgumentTypeError(f"the value of {key} {error}") from None
 
 
 def run(arguments: argparse.Namespace) -> int:

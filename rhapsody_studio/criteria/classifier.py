@@ -12,8 +12,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset.documents import DocumentError, parse_json
 from rhapsody_dataset.errors import first_line
-from rhapsody_dataset.files import read_text, staged, write_text
+from rhapsody_dataset.files import lasting_name, read_text, staged, write_text
 from rhapsody_studio.criteria import CRITERIA
 from rhapsody_studio.criteria.proxies import sigmoid
 
@@ -32,20 +33,20 @@ class Classifiers:
     @classmethod
     def load(cls, folder: Path) -> "Classifiers":
         try:
-            record = json.loads(read_text(folder / _RECORD))
+            record = parse_json(read_text(folder / _RECORD))
             if record["format"] > FORMAT:
                 raise RhapsodyError(
                     f"{folder} has format {record['format']}, from a newer Rhapsody. Upgrade to use it."
                 )
             weights = load_file(folder / _WEIGHTS)
             return cls(record["text"], record["audio"], {name: weights[name] for name in CRITERIA if name in weights})
+        except DocumentError as error:
+            raise RhapsodyError(f"{folder} is not what `rhapsody criteria train` writes: {_RECORD} {error}") from None
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             raise RhapsodyError(f"{folder} is not what `rhapsody criteria train` writes: {first_line(error)}") from None
 
     def save(self, folder: Path, about: dict[str, Any]) -> None:
-        text, sound = (
-            str(Path(name).resolve()) if name and Path(name).is_dir() else name for name in (self.text, self.audio)
-        )
+        text, sound = (name and lasting_name(name) for name in (self.text, self.audio))
         with staged(folder) as draft:
             draft.mkdir()
             save_file({name: values.astype(np.float32) for name, values in self.weights.items()}, draft / _WEIGHTS)

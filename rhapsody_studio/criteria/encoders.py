@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoTokeni
 
 from rhapsody_dataset import RhapsodyError, audio, cache
 from rhapsody_dataset.errors import SetupError, first_line
+from rhapsody_dataset.machine import torch_device
 from rhapsody_studio.criteria.cola import ColaModel
 from rhapsody_studio.search.windows import WINDOW_S
 
@@ -23,7 +24,7 @@ _PIECE_S = 10
 class _Encoder:
     def __init__(self, name: str) -> None:
         self.name = name
-        self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        self._device = torch_device()
 
     @property
     def label(self) -> str:

@@ -18,6 +18,7 @@ from transformers import Trainer, TrainingArguments, set_seed
 from rhapsody_dataset import RhapsodyError, audio, cache
 from rhapsody_dataset.errors import SetupError, describe_error
 from rhapsody_dataset.files import write_text
+from rhapsody_model.training.checkpoints import last_checkpoint
 from rhapsody_studio.criteria.cola import CROP_FRAMES, ColaConfig, ColaModel, log_mel
 
 logger = logging.getLogger(__name__)
@@ -114,8 +115,7 @@ def pretrain(recordings: Sequence[Path], out: Path, *, steps: int, batch_size: i
     set_seed(arguments.seed)
     trainer = Trainer(ColaModel(ColaConfig()), arguments, train_dataset=_Pairs(spectra, steps * batch_size))
     before = _matched(trainer.model, spectra)
-    whole = [path.parent for path in marker.parent.glob("checkpoint-*/trainer_state.json") if cache.load(path)]
-    trainer.train(resume_from_checkpoint=str(max(whole, key=lambda path: int(path.name[11:]))) if whole else None)
+    trainer.train(resume_from_checkpoint=last_checkpoint(out))
     tested = min(len(spectra), _TESTED_RECORDINGS)
     record = {**run, "chance": 1 / tested, "before": before, "after": _matched(trainer.model, spectra)}
     trainer.save_model(str(out))

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from rhapsody_dataset import RhapsodyError, cache
-from rhapsody_dataset.files import whole_text
+from rhapsody_dataset.files import lasting_name, whole_text
 from rhapsody_dataset.segments import SEGMENTS
 from rhapsody_dataset.speech.choice import Asr
 from rhapsody_studio.analysis import Analyser
@@ -29,8 +29,7 @@ _TIDY_EVERY_ROWS = 20_000
 
 def _lasting(name: str | None) -> str | None:
     """Return a name that means the same from any folder, or None for what ships with the package."""
-    if name and Path(name).is_dir():
-        return str(Path(name).resolve())
+    name = name and lasting_name(name)
     return None if name in ("compact", "shipped") else name
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rhapsody_dataset.errors import SetupError, first_line
+from rhapsody_dataset.machine import torch_device
 from rhapsody_studio.summaries.talk import Talk
 
 ABSTRACTIVE_MODEL = "sshleifer/distilbart-cnn-12-6"
@@ -54,7 +55,6 @@ class Abstractor:
     """A BART-family model, with the generation settings that it came with."""
 
     def __init__(self, name: str | None = None) -> None:
-        import torch
         from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
         name = name or ABSTRACTIVE_MODEL
@@ -64,7 +64,7 @@ class Abstractor:
             raise SetupError(
                 f"The model {name} could not be loaded (see --summary-model): {first_line(error)}"
             ) from None
-        self._parts = model.eval().to(torch.accelerator.current_accelerator(check_available=True) or "cpu"), tokenizer
+        self._parts = model.eval().to(torch_device()), tokenizer
 
     def __call__(self, talk: Talk) -> str:
         model, tokenizer = self._parts
