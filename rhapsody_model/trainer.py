@@ -27,7 +27,7 @@ class HighlightTrainer(Trainer):
         args: TrainingArguments,
         *,
         processing_class: RowProcessor,
-        term_learning_rate: float = 0.3,
+        term_learning_rate: float = 0.15,
         **kwargs: Any,
     ) -> None:
         args.label_names = ["labels", "graphs"]
@@ -38,6 +38,10 @@ class HighlightTrainer(Trainer):
         # Kept from the base class, which takes every processor to have a tokenizer.
         self.processor = processing_class
         super().__init__(model, args, **kwargs)
+        # A model that is being tuned keeps the kinds that its weights were trained for.
+        if isinstance(model, CompactForSegmentHighlight) and self.train_dataset and not model.kind_axis.any():
+            manners = [self.train_dataset[at]["manner"] for at in range(len(self.train_dataset))]
+            model.find_kinds(torch.from_numpy(np.array(manners)))
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         super().save_model(output_dir, _internal_call)

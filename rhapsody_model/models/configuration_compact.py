@@ -17,8 +17,10 @@ class CompactHighlightConfig(PreTrainedConfig):
     """Small networks that are trained side by side and averaged."""
     hidden_size: int = 32
     dilations: list[int] | tuple[int, ...] = (1, 2, 4, 8)
-    embedding_scale: float = 2.5
-    embedding_dropout: float = 0.4
+    embedding_scale: float = 2.2
+    embedding_dropout: float = 0.5
+    kind_scale: float = 10.0
+    """How sharply episodes are sorted into two kinds by their manner."""
     dropout: float = 0.2
     chapter_dropout: float = 0.5
     """How often training hides an episode's chapters, since most users' files have none."""

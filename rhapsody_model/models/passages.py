@@ -10,6 +10,8 @@ import numpy as np
 
 SEGMENTS = 100
 
+TimedWord = tuple[str, float, float]
+
 _NOT_LETTER = re.compile(r"[\W_]+")
 # Some recognizers write these and some do not.
 _FILLERS = frozenset(["um", "uh", "umm", "uhm", "er", "erm", "ah", "hmm", "mm", "mhm", "mmhmm", "uhhuh"])
@@ -22,9 +24,13 @@ def plain(word: str) -> str:
     return "" if letters in _FILLERS else letters
 
 
-def cut_passages(words: Iterable[tuple[str, float, float]], duration: float, seconds: float) -> list[list[str]]:
+def passage_count(duration: float, seconds: float) -> int:
+    return max(1, math.floor(duration / seconds + 0.5))
+
+
+def cut_passages(words: Iterable[TimedWord], duration: float, seconds: float) -> list[list[str]]:
     """Cut the episode into equal passages of about `seconds`, each word going where its middle lies."""
-    count = max(1, math.floor(duration / seconds + 0.5))
+    count = passage_count(duration, seconds)
     passages: list[list[str]] = [[] for _ in range(count)]
     for text, start, end in words:
         if letters := plain(text):

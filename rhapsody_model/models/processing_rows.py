@@ -55,6 +55,10 @@ def duration_of(row: Row) -> float:
     return float(duration or max((end for _, _, end in words_of(row)), default=0.0))
 
 
+def chapter_starts(row: Row) -> list[float]:
+    return [entry.get("start", entry.get("start_time")) for entry in metadata_of(row).get("chapters") or ()]
+
+
 def words_of(row: Row) -> Iterator[tuple[str, float, float]]:
     """Yield each word's text, start and end, from our list of words or from WhisperX's output."""
     transcript = _decoded(row.get("transcript"))

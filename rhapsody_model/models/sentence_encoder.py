@@ -1,9 +1,10 @@
 """The one sentence encoder: a small frozen transformer, run as int8 ONNX."""
 
 import os
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _WEIGHTS = "onnx/model_quantized.onnx"
 _MAX_TOKENS = 256
+# How Optimum's export of a BERT names the output of each layer but the last.
+_INNER_LAYER = re.compile(rb"/encoder/layer\.(\d+)/output/LayerNorm/Add_1_output_0")
 
 
 class SentenceEncoder:
@@ -28,26 +31,45 @@ class SentenceEncoder:
         self._tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
+        graph = Path(fetch(_WEIGHTS)).read_bytes()
+        self._layers = {int(match[1]) + 1: match[0].decode() for match in _INNER_LAYER.finditer(graph)}
+        graph += b"".join(map(_as_output, self._layers.values()))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(fetch(_WEIGHTS), options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self.width: int = len(self._encode_one("a"))
+        self._layers[-1] = self._session.get_outputs()[0].name
+        self.width: int = len(self._encode_one([self._layers[-1]], "a")[0])
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Return a row for each text, and zeros for an empty one."""
+        return self.encode_layers(texts, [-1])[:, 0]
+
+    def encode_layers(self, texts: Sequence[str], layers: Sequence[int]) -> np.ndarray:
+        """Return texts × layers × width. Inner layers count from 1, and the last is -1."""
+        if missing := set(layers) - set(self._layers):
+            raise ValueError(f"The encoder has no layer {missing.pop()}. It has {sorted(self._layers)}.")
         # Int8 activations are scaled over the whole batch, so a text's companions would change its vector.
         # Each text runs alone instead, on a thread for each core.
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            return np.array(list(pool.map(self._encode_one, texts)), np.float32).reshape(len(texts), self.width)
+            vectors = list(pool.map(partial(self._encode_one, [self._layers[layer] for layer in layers]), texts))
+        return np.array(vectors, np.float32).reshape(len(texts), len(layers), self.width)
 
-    def _encode_one(self, text: str) -> np.ndarray:
+    def _encode_one(self, outputs: list[str], text: str) -> np.ndarray:
         if not text:
-            return np.zeros(self.width, np.float32)
+            return np.zeros((len(outputs), self.width), np.float32)
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        vector = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0].mean(0)
-        return vector / np.linalg.norm(vector)
+        vectors = np.concatenate(self._session.run(outputs, {name: feed[name] for name in self._inputs})).mean(1)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _as_output(tensor: str) -> bytes:
+    """Return the bytes that, appended to an ONNX file, make a tensor an output: protobuf merges joined messages."""
+    message = tensor.encode()
+    for field in (1, 12, 7):  # ValueInfoProto.name, in GraphProto.output, in ModelProto.graph
+        message = bytes([field << 3 | 2, len(message)]) + message
+    return message
 
 
 @cache

@@ -9,9 +9,9 @@ from rhapsody_dataset.features import DEFAULT_MODELS
 from rhapsody_model.training.comparison import verdict
 
 _COMPACT = """\
-Small convolutional networks read 15-second passages through the frozen `{encoder}` (Apache 2.0) and cues such as
-pace and shifts of topic; a linear model reads their words. It takes timed English words, and ignores case and
-punctuation."""
+Small convolutional networks read 15-second passages through the frozen `{encoder}` (Apache 2.0)
+and cues such as pace, shifts of topic and the creator's chapters; a linear model reads their words. It takes timed
+English words, and ignores case and punctuation."""
 _LLAMA = """\
 It is the model of Park et al., "Rhapsody: A Dataset for Highlight Detection in Podcasts": `{base}` tuned by QLoRA,
 with a linear head on the token that ends each segment. It reads `{texts}`{audio}. Segments scored above {threshold}
