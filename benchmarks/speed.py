@@ -42,6 +42,7 @@ def timed(*command: object, **environment: object) -> Run:
     with tempfile.TemporaryFile() as output:
         started = time.perf_counter()
         variables = {**os.environ, **{name: str(value) for name, value in environment.items()}}
+        variables.pop("CT2_CPU_ALLOCATOR_CACHE_MB", None)  # set by our imports, and no default of a yardstick
         process = subprocess.Popen(list(map(str, command)), stdout=output, env=variables)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
@@ -81,20 +82,39 @@ def against_whisperx(data: Path, scratch: Path) -> str:
     )
 
 
-def word_error_rate(data: Path, scratch: Path) -> str:
-    def plain(text: str) -> list[str]:
-        return re.sub(r"[^\w\s]", "", text.lower()).split()
+def against_faster_whisper(data: Path, scratch: Path) -> str:
+    episode = data / "audio" / "sales_episode.opus"
+    ours = uncached("transcribe", episode, "--json").seconds
+    theirs = faster_whisper(episode).seconds
+    return f"its defaults {theirs:.1f} s; to words {ours:.1f} s ({theirs / ours:.1f} times as fast)"
 
-    said = plain((data / "audio" / "reference" / "nasa_interview.txt").read_text(encoding="utf-8"))
-    words = json.loads(uncached("transcribe", data / "audio" / "nasa_interview.mp3", "--json").output)["words"]
-    heard = plain(" ".join(word["text"] for word in words))
+
+def faster_whisper(recording: Path) -> Run:
+    """Its own defaults, with word times, on our int8 weights."""
+    program = (
+        "import sys, faster_whisper\n"
+        "segments = faster_whisper.WhisperModel(sys.argv[1]).transcribe(sys.argv[2], word_timestamps=True)[0]\n"
+        "print(''.join(segment.text for segment in segments))"
+    )
+    return timed(sys.executable, "-c", program, converted_model(DEFAULT_MODEL), recording)
+
+
+def word_error_rate(data: Path, scratch: Path) -> str:
+    recording = data / "audio" / "nasa_interview.mp3"
+    said = (data / "audio" / "reference" / "nasa_interview.txt").read_text(encoding="utf-8")
+    ours = " ".join(word["text"] for word in json.loads(uncached("transcribe", recording, "--json").output)["words"])
+    return f"{errors(said, ours):.3f}; faster-whisper's defaults {errors(said, faster_whisper(recording).output):.3f}"
+
+
+def errors(reference: str, transcript: str) -> float:
+    said, heard = (re.sub(r"[^\w\s]", "", text.lower()).split() for text in (reference, transcript))
     distances = list(range(len(heard) + 1))
     for row, word in enumerate(said, 1):
         diagonal, distances[0] = distances[0], row
         for column, guess in enumerate(heard, 1):
             best = min(distances[column] + 1, distances[column - 1] + 1, diagonal + (word != guess))
             diagonal, distances[column] = distances[column], best
-    return f"{distances[-1] / len(said):.3f}"
+    return distances[-1] / len(said)
 
 
 def hour_of_transcript(data: Path, scratch: Path) -> str:
@@ -106,9 +126,10 @@ def hour_of_transcript(data: Path, scratch: Path) -> str:
     return f"{ours:.1f} s, {ours / importing:.2f} times an import ({importing:.1f} s); --help {helping:.2f} s"
 
 
-def three_hours(data: Path, scratch: Path) -> str:
+def four_hours(data: Path, scratch: Path) -> str:
+    """Ten times the episode."""
     source = ["-v", "error", "-stream_loop", "-1", "-i", str(data / "audio" / "sales_episode.opus")]
-    subprocess.run(ffmpeg_command(*source, "-t", "10800", "-ar", "16000", str(scratch / "long.flac")), check=True)
+    subprocess.run(ffmpeg_command(*source, "-t", "14400", "-ar", "16000", str(scratch / "long.flac")), check=True)
     run = uncached("highlights", scratch / "long.flac", "--out", scratch / "results")
     return f"{run.gigabytes:.2f} GB, {run.seconds:.0f} s"
 
@@ -138,13 +159,25 @@ def outputs(data: Path, scratch: Path) -> str:
     )
 
 
-def five_hour_summary(data: Path, scratch: Path) -> str:
+def long_transcript(data: Path, path: Path, hours: int) -> Path:
     words: list[Word] = []
     for record in show_records(data):
-        if record["timing"] == "cue" and (start := words[-1].end if words else 0) < 18_000:
+        if record["timing"] == "cue" and (start := words[-1].end if words else 0) < hours * 3600:
             words += [w._replace(start=w.start + start, end=w.end + start) for w in as_episode(record).words]
-    (scratch / "long.srt").write_text(to_srt([word for word in words if word.end <= 18_000]), encoding="utf-8")
-    run = uncached("summarize", scratch / "long.srt", "--json")
+    path.write_text(to_srt([word for word in words if word.end <= hours * 3600]), encoding="utf-8")
+    return path
+
+
+def ten_hour_report(data: Path, scratch: Path) -> str:
+    files = [long_transcript(data, scratch / f"{hours}.srt", hours) for hours in (1, 10)]
+    runs = [uncached("highlights", file, "--out", file.with_suffix("")) for file in files]
+    return "; ".join(
+        f"{file.stem} h: {run.seconds:.0f} s, {run.gigabytes:.2f} GB" for file, run in zip(files, runs, strict=True)
+    )
+
+
+def five_hour_summary(data: Path, scratch: Path) -> str:
+    run = uncached("summarize", long_transcript(data, scratch / "long.srt", 5), "--json")
     return f"{run.seconds:.0f} s, {run.gigabytes:.2f} GB"
 
 
@@ -163,8 +196,8 @@ def chance_baselines(data: Path, scratch: Path) -> str:
 
 
 def main() -> None:
-    quick = (word_error_rate, hour_of_transcript, outputs, five_hour_summary, chance_baselines)
-    measures = {measure.__name__: measure for measure in (*quick, against_whisperx, three_hours)}
+    quick = (word_error_rate, hour_of_transcript, outputs, ten_hour_report, five_hour_summary, chance_baselines)
+    measures = {measure.__name__: measure for measure in (*quick, against_whisperx, against_faster_whisper, four_hours)}
     parser = parser_with_data(__doc__)
     parser.add_argument("--only", nargs="+", choices=measures, default=list(measures))
     arguments = parser.parse_args()

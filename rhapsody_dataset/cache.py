@@ -43,7 +43,7 @@ def load(path: Path) -> Any:
     """Return a stored value, or None where it is absent or damaged and must be computed again."""
     try:
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, ValueError, RecursionError):
         return None
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from itertools import chain, islice
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "openai/whisper-base"
 
 # Raise it whenever the same audio and settings would give other words.
-_REVISION = 1
+_REVISION = 2
 _BATCH = 4
 # About four minutes of speech decide the language, so that an advertisement in front cannot.
 _LANGUAGE_BATCHES = 2
@@ -44,8 +44,19 @@ class NoSpeechError(RhapsodyError):
 class Transcriber:
     """Holds the settings, and the model once one recording has needed it."""
 
-    def __init__(self, asr: Asr | None = None, *, english_only: bool = False, names: Sequence[str] = ()) -> None:
-        """`english_only` refuses another language before the long work. `names` are spellings to expect."""
+    def __init__(
+        self,
+        asr: Asr | None = None,
+        *,
+        english_only: bool = False,
+        names: Sequence[str] = (),
+        meanwhile: Callable[[], object] | None = None,
+    ) -> None:
+        """`english_only` refuses another language before the long work. `names` are spellings to expect.
+
+        `meanwhile` is work for the calling thread, done while the workers recognize the last of a recording.
+        """
+        self._meanwhile = meanwhile
         self.asr = asr = asr or Asr()
         self._is_whisperx = asr.engine == "whisperx"
         if asr.engine not in (None, *ENGINES):
@@ -151,7 +162,8 @@ class Transcriber:
             bar.total = max(bar.total, reached)
             bar.update(reached - bar.n)
 
-        pool = ThreadPoolExecutor(self._workers)
+        # More threads than workers, which then take turns by the chunk: none idles while another ends a whole batch.
+        pool = ThreadPoolExecutor(2 * self._workers)
         bar = _progress_bar(media)
         try:
             if (language := self.language or cache.load(parts / "language.json")) is None:
@@ -166,6 +178,8 @@ class Transcriber:
                 running.append(pool.submit(recognize, number, batch))
                 while running and (len(running) > 2 * self._workers or running[0].done()):
                     collect(running.popleft())
+            if self._meanwhile:
+                self._meanwhile()
             for future in running:
                 collect(future)
         finally:

@@ -1,5 +1,6 @@
 """From an episode's files to its scores and clips."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -28,8 +29,10 @@ if TYPE_CHECKING:
 class Listener:
     """Gets an episode's words as its show's settings correct them. The recognizer loads once for each glossary."""
 
-    def __init__(self, asr: Asr | None = None, *, english_only: bool = True) -> None:
-        self._asr, self._english_only = asr, english_only
+    def __init__(
+        self, asr: Asr | None = None, *, english_only: bool = True, meanwhile: Callable[[], object] | None = None
+    ) -> None:
+        self._asr, self._english_only, self._meanwhile = asr, english_only, meanwhile
         self._last: tuple[list[str], Transcriber] | None = None
 
     def transcriber(self, settings: Settings) -> Transcriber:
@@ -37,7 +40,7 @@ class Listener:
         if self._last is None or self._last[0] != names:
             self._last = (
                 names,
-                Transcriber(self._asr, english_only=self._english_only, names=names),
+                Transcriber(self._asr, english_only=self._english_only, names=names, meanwhile=self._meanwhile),
             )
         return self._last[1]
 
@@ -67,7 +70,7 @@ def with_overview(selection: Selection, settings: Settings) -> Selection:
 
 
 class Analyser:
-    """Loads each model once, and the shipped one only when an episode has passed its checks."""
+    """Loads each model once, and the shipped one only when an episode is being transcribed or has been read."""
 
     def __init__(
         self,
@@ -79,7 +82,7 @@ class Analyser:
     ) -> None:
         self._model = model
         self._llm = llm
-        self.listener = Listener(asr, english_only=english_only)
+        self.listener = Listener(asr, english_only=english_only, meanwhile=lambda: self._pipeline)
         if model:  # a wrong name should fail before an hour of transcribing, not after
             _ = self._pipeline
 

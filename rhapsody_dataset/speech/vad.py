@@ -13,9 +13,10 @@ _CONTEXT = 64
 _FRAMES_PER_S = SAMPLE_RATE / _FRAME
 _ONSET, _OFFSET = 0.5, 0.3
 _MIN_SPEECH_FRAMES = round(0.2 * _FRAMES_PER_S)
-_PAD_FRAMES = round(0.4 * _FRAMES_PER_S)
+_PAD_FRAMES = round(0.2 * _FRAMES_PER_S)
 _WINDOW_FRAMES = int(30 * _FRAMES_PER_S)
-_EARLIEST_CUT_FRAMES = int(23 * _FRAMES_PER_S)
+# Whisper takes as long over a short chunk as over a full one.
+_EARLIEST_CUT_FRAMES = int(26 * _FRAMES_PER_S)
 _PAUSE_FRAMES = 10
 
 
