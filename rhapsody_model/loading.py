@@ -11,6 +11,7 @@ from transformers.utils.logging import disable_progress_bar
 
 from rhapsody_dataset import RhapsodyError, cache
 from rhapsody_dataset.errors import first_line
+from rhapsody_dataset.hub import is_out_of_reach
 from rhapsody_model.models.modeling_compact import CompactForSegmentHighlight
 from rhapsody_model.models.modeling_llama import LlamaForSegmentHighlight
 from rhapsody_model.models.processing_compact import CompactHighlightProcessor
@@ -34,11 +35,13 @@ def load_model(name: str | None = None) -> tuple[Any, RowProcessor]:
     """Return the model and the processor in a folder or on the Hub, or the shipped ones."""
     name = name or DEFAULT_MODEL
     try:
-        kind = PreTrainedConfig.get_config_dict(name)[0].get("model_type")
-        if kind not in CLASSES:
+        settings = PreTrainedConfig.get_config_dict(name, local_files_only=is_out_of_reach(name))[0]
+        if (kind := settings.get("model_type")) not in CLASSES:
             raise RhapsodyError(f"{name} is not a Rhapsody model: its config.json is missing or of another kind.")
         model_class, processor_class = CLASSES[kind]
-        return model_class.from_pretrained(name), processor_class.from_pretrained(name, trust_remote_code=False)
+        offline = is_out_of_reach(name) or (bool(settings.get("lora")) and is_out_of_reach(settings["base_model"]))
+        model = model_class.from_pretrained(name, local_files_only=offline)
+        return model, processor_class.from_pretrained(name, trust_remote_code=False, local_files_only=offline)
     except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
         raise RhapsodyError(f"The model {name} could not be loaded: {first_line(error)}") from None
 

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, Wav2Vec2Model, Wav2Vec2PreTrainedModel
 
+from rhapsody_dataset.hub import is_out_of_reach
 from rhapsody_dataset.machine import torch_device
 
 
@@ -25,13 +26,14 @@ class SpeechNetwork:
     """With `layer`, a plain encoder that ends there. Without, an emotion model with its head."""
 
     def __init__(self, name: str, layer: int | None) -> None:
-        config = AutoConfig.from_pretrained(name)
+        offline = is_out_of_reach(name)
+        config = AutoConfig.from_pretrained(name, local_files_only=offline)
         depth = config.num_hidden_layers
         if layer and layer > depth:
             raise ValueError(f"it has {depth} layers, and layer {layer} is wanted")
         config.num_hidden_layers = layer or depth
         model, info = (AutoModel if layer else _EmotionModel).from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True
+            name, config=config, dtype=torch.float32, output_loading_info=True, local_files_only=offline
         )
         if missing := sorted(key for key in info["missing_keys"] if "masked_spec_embed" not in key):
             raise ValueError(f"it lacks the weights {missing[0]}")
@@ -39,7 +41,7 @@ class SpeechNetwork:
             model.encoder.layer_norm = nn.Identity()  # it belongs after the last layer alone
         self._device = torch_device()
         self.model = model.eval().to(self._device)
-        self._extractor = AutoFeatureExtractor.from_pretrained(name)
+        self._extractor = AutoFeatureExtractor.from_pretrained(name, local_files_only=offline)
         self.sample_rate: int = self._extractor.sampling_rate
 
     @torch.inference_mode()

@@ -46,9 +46,9 @@ class LlamaForSegmentHighlight(WholeCheckpointMixin, LlamaPreTrainedModel):
             add_adapter(self.model, config)
 
     @classmethod
-    def from_base(cls, config: LlamaHighlightConfig) -> Self:
+    def from_base(cls, config: LlamaHighlightConfig, **access: Any) -> Self:
         """Start a model for training: the pretrained base, with a new adapter and a new head."""
-        model = cls(config, load_backbone(config))
+        model = cls(config, load_backbone(config, **access))
         with torch.no_grad():
             # One segment in twenty is a highlight. Starting there spares the first steps from learning only that.
             model.head.weight.mul_(0.1)

@@ -11,6 +11,7 @@ from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.errors import first_line
 from rhapsody_dataset.features import DEFAULT_MODELS
 from rhapsody_dataset.files import check_keys, lasting_name
+from rhapsody_dataset.hub import is_out_of_reach
 from rhapsody_dataset.rows import Row
 from rhapsody_model.loading import load_model, model_named
 from rhapsody_model.models.configuration_compact import CompactHighlightConfig
@@ -58,18 +59,18 @@ def _llama(recipe: Recipe, sample: Row) -> tuple[Any, RowProcessor]:
     if not recipe.model.get("base_model") or not recipe.model.get("lora"):
         raise ValueError("the config's model section needs base_model and lora.")
     base = lasting_name(recipe.model["base_model"])
-    revision = recipe.model.get("base_revision")
-    tokenizer = AutoTokenizer.from_pretrained(base, revision=revision)
+    access = {"revision": recipe.model.get("base_revision"), "local_files_only": is_out_of_reach(base)}
+    tokenizer = AutoTokenizer.from_pretrained(base, **access)
     added = SEGMENT_TOKEN not in tokenizer.get_vocab()
     processor = LlamaHighlightProcessor(tokenizer, **{**_input_settings(recipe, sample), **recipe.processor})
-    base_settings = PreTrainedConfig.get_config_dict(base, revision=revision)[0]
+    base_settings = PreTrainedConfig.get_config_dict(base, **access)[0]
     if base_settings.get("model_type") != "llama":
         raise ValueError(f"{base} is a {base_settings.get('model_type')} model, not a Llama.")
     settings = {"base_model": base, "segment_token_id": processor.segment_token_id, "segment_token_added": added}
     config = llama_config(base_settings, {**recipe.model, **settings})
     if processor.max_length > config.max_position_embeddings:
         raise ValueError(f"max_length is over the {config.max_position_embeddings} tokens that {base} can read.")
-    return LlamaForSegmentHighlight.from_base(config), processor
+    return LlamaForSegmentHighlight.from_base(config, local_files_only=is_out_of_reach(base)), processor
 
 
 def llama_config(base_settings: dict[str, Any], settings: dict[str, Any]) -> LlamaHighlightConfig:

@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoTokeni
 
 from rhapsody_dataset import RhapsodyError, audio, cache
 from rhapsody_dataset.errors import SetupError, first_line
+from rhapsody_dataset.hub import is_out_of_reach
 from rhapsody_dataset.machine import torch_device
 from rhapsody_studio.criteria.cola import ColaModel
 from rhapsody_studio.search.windows import WINDOW_S
@@ -30,9 +31,9 @@ class _Encoder:
     def label(self) -> str:
         return Path(self.name).name
 
-    def _load(self, load: Callable[[str], Any]) -> Any:
+    def _load(self, load: Callable[..., Any]) -> Any:
         try:
-            return load(self.name)
+            return load(self.name, local_files_only=is_out_of_reach(self.name))
         except (OSError, ValueError, ImportError) as error:
             raise SetupError(f"The encoder {self.name} could not be loaded: {first_line(error)}") from None
 

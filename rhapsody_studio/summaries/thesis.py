@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rhapsody_dataset.errors import SetupError, first_line
+from rhapsody_dataset.hub import is_out_of_reach
 from rhapsody_dataset.machine import torch_device
 from rhapsody_studio.summaries.talk import Talk
 
@@ -59,7 +60,8 @@ class Abstractor:
 
         name = name or ABSTRACTIVE_MODEL
         try:
-            model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+            model = AutoModelForSeq2SeqLM.from_pretrained(name, local_files_only=is_out_of_reach(name))
+            tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=is_out_of_reach(name))
         except (OSError, ValueError) as error:
             raise SetupError(
                 f"The model {name} could not be loaded (see --summary-model): {first_line(error)}"
