@@ -53,15 +53,19 @@ def model_named(name: str) -> str:
 
 def episodes_seen(name: str) -> list[str]:
     """Return the ids of the episodes that a checkpoint has learnt from."""
-    record = cached_file(name, RECORD, _raise_exceptions_for_missing_entries=False)
+    record = _file_of(name, RECORD)
     return json.loads(Path(record).read_bytes())["episodes"] if record else []
 
 
 def weights_digest(name: str) -> str:
     """Identify a checkpoint by its weights, so that a result cannot be credited to another."""
     names = ("model.safetensors", "adapter/adapter_model.safetensors", "adapter/head.safetensors")
-    files = [cached_file(name, file, _raise_exceptions_for_missing_entries=False) for file in names]
+    files = [_file_of(name, file) for file in names]
     return cache.key([cache.content_hash(Path(file)) for file in files if file])
+
+
+def _file_of(name: str, file: str) -> str | None:
+    return cached_file(name, file, local_files_only=is_out_of_reach(name), _raise_exceptions_for_missing_entries=False)
 
 
 def load_pipeline(name: str | None = None, **settings: Any) -> PodcastHighlightsPipeline:

@@ -56,7 +56,8 @@ def duration_of(row: Row) -> float:
 
 
 def chapter_starts(row: Row) -> list[float]:
-    return [entry.get("start", entry.get("start_time")) for entry in metadata_of(row).get("chapters") or ()]
+    starts = (entry.get("start", entry.get("start_time")) for entry in metadata_of(row).get("chapters") or ())
+    return [start for start in starts if start is not None]
 
 
 def words_of(row: Row) -> Iterator[tuple[str, float, float]]:

@@ -162,11 +162,12 @@ def _check_free(out: Path) -> None:
 def _claim(out: Path, identity: dict[str, Any], *, overwrite: bool) -> None:
     """Make sure that the checkpoints in `out` are this run's own."""
     marker = out / "checkpoints" / "run.json"
+    is_begun = any(marker.parent.glob("checkpoint-*")) or (out / _REPLACING).exists()
     if overwrite:
         write_text(out / _REPLACING, "")
         for checkpoint in marker.parent.glob("checkpoint-*"):
             shutil.rmtree(checkpoint)
-    elif any(marker.parent.glob("checkpoint-*")) and cache.load(marker) != json.loads(json.dumps(identity)):
+    elif is_begun and cache.load(marker) != json.loads(json.dumps(identity)):
         raise RhapsodyError(
             f"{out} holds an unfinished run with another config, dataset or number of processes. "
             "Choose another --output-dir, or pass --overwrite."

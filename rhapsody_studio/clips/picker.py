@@ -19,6 +19,8 @@ from rhapsody_studio.settings import MAX_SECONDS, MIN_SECONDS
 # What the judge's three answers are worth, and beside them a standard deviation of the replay score.
 _RATING_WEIGHTS = (2.0, 0.5, 0.6)
 _REPLAY_WEIGHT = 0.35
+# Below this standard score, it counts for more: a clip from a trough has to be outstanding.
+_TROUGH, _TROUGH_WEIGHT = 0.5, 0.5
 # A clip right beside a chosen one is likely more of the same.
 _NEIGHBOUR_COST, _NEIGHBOUR_S = 0.25, 60.0
 _MIN_WORDS_PER_S = 0.8
@@ -57,7 +59,8 @@ def pick_clips(
     starts = np.array([sentence.start for sentence in sentences])[firsts]
     ends = np.array([sentence.end for sentence in sentences])[lasts]
     means = mean_scores(scores, episode.duration, starts, ends)
-    merits = _REPLAY_WEIGHT * (means - means.mean()) / (np.std(scores[2:-2]) + 1e-9)
+    replay = (means - means.mean()) / (np.std(scores[2:-2]) + 1e-9)
+    merits = _REPLAY_WEIGHT * replay + _TROUGH_WEIGHT * (replay - _TROUGH).clip(max=0)
     merits += ratings_of(sentences, firsts, lasts)
     chosen: list[int] = []
     while len(chosen) < top and np.isfinite(merits.max()):

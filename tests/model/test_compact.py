@@ -176,6 +176,7 @@ def test_overwriting_keeps_the_old_model_until_the_new_one_is_trained(cli, train
     with mock.patch.object(HighlightTrainer, "train", side_effect=KeyboardInterrupt):
         assert cli(*command, "--overwrite")[0] == 130
     assert (out / "model.safetensors").read_bytes() == old
+    assert "another config" in cli(*command, "--set", "training.seed=1")[2]
     assert cli(*command)[0] == 0
     assert (out / "model.safetensors").read_bytes() != old
     assert "already holds" in cli(*command)[2]
