@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "openai/whisper-base"
 
 # Raise it whenever the same audio and settings would give other words.
-_REVISION = 2
+_REVISION = 3
 _BATCH = 4
 # About four minutes of speech decide the language, so that an advertisement in front cannot.
 _LANGUAGE_BATCHES = 2

@@ -11,6 +11,7 @@ from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_ctranslate2_storage, get_suppressed_tokens
+from scipy.sparse import csr_array
 
 from rhapsody_dataset.episode import Word
 from rhapsody_dataset.errors import SetupError
@@ -48,6 +49,8 @@ class Recognizer:
             )
         except (RuntimeError, ValueError) as error:
             raise SetupError(f"{folder} is not a Whisper model that can be loaded: {error}") from None
+        # A dense product would start BLAS's threads, which spin beside the workers and round by their number.
+        self._model.feature_extractor.mel_filters = csr_array(self._model.feature_extractor.mel_filters)
 
     @property
     def languages(self) -> list[str]:
