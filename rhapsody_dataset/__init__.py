@@ -7,7 +7,7 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from rhapsody_dataset.episode import Chapter, Episode, Sentence, Word
+from rhapsody_dataset.episode import DOUBTFUL, Chapter, Episode, Sentence, Word
 from rhapsody_dataset.utils.errors import RhapsodyError
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "DOUBTFUL",
     "Asr",
     "BuildReport",
     "Chapter",

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MAX_DURATION_S = 24 * 3600
 MAX_WORDS = 500_000
 # Chinese and Japanese have no spaces, so a whole paragraph can count as one word.
 MAX_WORD_CHARACTERS = 5000
+
+DOUBTFUL = 0.5
+"""A word whose confidence is below this is worth checking."""
 
 
 class Word(NamedTuple):
@@ -17,6 +20,20 @@ class Word(NamedTuple):
     start: float
     end: float
     speaker: str | None = None
+    confidence: float | None = None
+    """How likely the recognizer held it to be right, from 0 to 1. None where unknown, or corrected by a person."""
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the recognizer was unsure of it."""
+        return self.confidence is not None and self.confidence < DOUBTFUL
+
+    def to_record(self) -> dict[str, Any]:
+        """Return its form in JSON, which leaves out a confidence that is unknown."""
+        record = self._asdict()
+        if self.confidence is None:
+            del record["confidence"]
+        return record
 
 
 class Chapter(NamedTuple):

@@ -37,8 +37,7 @@ def to_row(episode: Episode, *, threshold: float = THRESHOLD, limit: int = MAX_H
         "label_kind": episode.graph_kind if graph else None,
         "highlights": highlight_indices(graph, threshold=threshold, limit=limit) if graph else None,
         "transcript": [
-            {"text": text, "start": start, "end": end, "speaker": speaker}
-            for text, start, end, speaker in episode.words
+            {"text": word.text, "start": word.start, "end": word.end, "speaker": word.speaker} for word in episode.words
         ],
         "segment_texts": segment_texts(episode.words, episode.duration),
         "segment_summaries": None,

@@ -76,10 +76,12 @@ def apply_glossary(words: Sequence[Word], glossary: Mapping[str, Sequence[str]])
     return result
 
 
-def respell(texts: Sequence[str], start: float, end: float, speaker: str | None) -> list[Word]:
+def respell(
+    texts: Sequence[str], start: float, end: float, speaker: str | None, confidence: float | None = None
+) -> list[Word]:
     """Share a stretch of time among words."""
     times = [round(start + (end - start) * at / len(texts), 3) for at in range(len(texts) + 1)]
-    return [Word(text, times[at], times[at + 1], speaker) for at, text in enumerate(texts)]
+    return [Word(text, times[at], times[at + 1], speaker, confidence) for at, text in enumerate(texts)]
 
 
 def _parts_of(text: str) -> _Parts:

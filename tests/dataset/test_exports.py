@@ -112,29 +112,29 @@ EXPORTS = {
                 "speaker": {"id": "s", "name": speaker},
                 "words": [{"text": text, "start_time": start, "end_time": end}, {"text": " "}],
             }
-            for text, start, end, speaker in TWO_TURNS
+            for text, start, end, speaker, _ in TWO_TURNS
         ]
     },
     "premiere's json": {
         "segments": [
             {"speaker": speaker, "words": [{"text": text, "start": start, "duration": 1}]}
-            for text, start, _, speaker in TWO_TURNS
+            for text, start, _, speaker, _ in TWO_TURNS
         ]
     },
     "rev": {
         "monologues": [
             {"speaker_name": speaker, "elements": [{"value": text, "ts": start, "end_ts": end}, {"value": " "}]}
-            for text, start, end, speaker in TWO_TURNS
+            for text, start, end, speaker, _ in TWO_TURNS
         ]
     },
     "speechmatics": {
         "results": [
             {"start_time": start, "end_time": end, "alternatives": [{"content": text, "speaker": speaker}]}
-            for text, start, end, speaker in TWO_TURNS
+            for text, start, end, speaker, _ in TWO_TURNS
         ]
     },
     "openai's words and segments": {
-        "words": [{"word": text.strip("."), "start": start, "end": end} for text, start, end, _ in TWO_TURNS],
+        "words": [{"word": text.strip("."), "start": start, "end": end} for text, start, end, *_ in TWO_TURNS],
         "segments": [
             {"start": 0, "end": 9, "text": " Hello there.", "speaker": "Ada"},
             {"start": 49, "end": 55, "text": " Good luck.", "speaker": "Bo"},
