@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rhapsody_dataset import Chapter, Episode, Word
 from rhapsody_dataset.segments import mean_scores
@@ -12,6 +12,22 @@ from rhapsody_dataset.sources.identity import Fingerprint
 from rhapsody_studio.text.skipped import Skipped
 
 HIGHLIGHTS_FORMAT = 1
+
+
+class Span(NamedTuple):
+    """A stretch of an episode, in seconds from its start."""
+
+    start: float
+    end: float
+
+    @property
+    def length(self) -> float:
+        """In seconds."""
+        return self.end - self.start
+
+    def holds(self, word: Word) -> bool:
+        """Whether the word's middle lies in it."""
+        return self.start <= (word.start + word.end) / 2 <= self.end
 
 
 @dataclass(frozen=True)
@@ -24,22 +40,63 @@ class Clip:
     """From 0 to 1: what it was chosen by, which compares across episodes. For a clip cut by hand, its mean replay."""
     title: str
     words: tuple[Word, ...]
-    """The captions, in the episode's time."""
+    """The captions, in the episode's time. Struck words are among them, so that a strike can be undone."""
     posted: bool = False
+    cuts: tuple[Span, ...] = ()
+    """What is left out, in any order. A word is struck when its middle lies in a cut."""
+    post: str = ""
+    """A line of copy to post it with."""
+
+    @property
+    def pieces(self) -> list[Span]:
+        """What the cuts leave of it, in order."""
+        pieces, start = [], self.start
+        for cut in sorted(cut for cut in self.cuts if cut.length > 0):
+            pieces.append(Span(start, min(cut.start, self.end)))
+            start = max(start, cut.end)
+        return [piece for piece in (*pieces, Span(start, self.end)) if piece.length > 0]
+
+    @property
+    def length(self) -> float:
+        """How many seconds it plays for."""
+        return sum(piece.length for piece in self.pieces)
+
+    def is_struck(self, word: Word) -> bool:
+        """Whether a cut takes the word out."""
+        return any(cut.holds(word) for cut in self.cuts)
+
+    @property
+    def kept_words(self) -> list[Word]:
+        """The words that are not struck, in the episode's time."""
+        return [word for word in self.words if not self.is_struck(word)]
 
     @property
     def text(self) -> str:
-        """Its words as one line."""
-        return " ".join(word.text for word in self.words)
+        """Its kept words as one line."""
+        return " ".join(word.text for word in self.kept_words)
 
     @property
     def own_words(self) -> list[Word]:
-        """The captions, in the clip's own time."""
+        """The captions: its kept words, in the time of the clip as it plays."""
+        pieces = self.pieces
 
         def own_time(time: float) -> float:
-            return min(max(time - self.start, 0), self.end - self.start)
+            return sum(min(max(time - piece.start, 0), piece.length) for piece in pieces)
 
-        return [word._replace(start=own_time(word.start), end=own_time(word.end)) for word in self.words]
+        return [word._replace(start=own_time(word.start), end=own_time(word.end)) for word in self.kept_words]
+
+    def frame_ranges(self, rate: float) -> list[range]:
+        """Return the frames to show for each piece, where frame 0 is at `start` and `rate` of them follow a second.
+
+        Played one after another, they stay within half a frame of the sound however many cuts there are: what is
+        rounded is all the time that has been played, and all that has been left out, never one piece's length.
+        """
+        ranges, played = [], 0.0
+        for piece in self.pieces:
+            left_out = round((piece.start - self.start - played) * rate)
+            ranges.append(range(round(played * rate) + left_out, round((played + piece.length) * rate) + left_out))
+            played += piece.length
+        return ranges
 
 
 @dataclass(frozen=True)
@@ -67,6 +124,8 @@ class Selection:
     """The parts that are not the show, in order."""
     runners_up: Sequence[Clip] = ()
     """The next best passages, which were not offered. Best first."""
+    takeaways: Sequence[Chapter] = ()
+    """The episode's main points, each with the time at which it is made."""
 
     @property
     def title(self) -> str:
@@ -95,6 +154,8 @@ class Selection:
                     "replay": round(float(mean_scores(self.scores, self.episode.duration, clip.start, clip.end)), 4),
                     "text": clip.text,
                     "title": clip.title,
+                    "post": clip.post,
+                    "cuts": [cut._asdict() for cut in clip.cuts],
                 }
                 for rank, clip in enumerate(self.clips, 1)
             ],

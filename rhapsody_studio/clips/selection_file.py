@@ -15,13 +15,15 @@ from rhapsody_dataset.utils.files import whole_text
 from rhapsody_dataset.utils.formats import check_format
 from rhapsody_dataset.utils.text_files import read_text
 from rhapsody_dataset.utils.validation import validated
-from rhapsody_studio.clips.selection import Clip, Selection
+from rhapsody_studio.clips.selection import Clip, Selection, Span
 from rhapsody_studio.show.glossary import respell
 from rhapsody_studio.text.skipped import SkipKind, Skipped
 
-FORMAT = 1
+# Format 2 added cuts. A release that knows only format 1 would play the struck words, so it must refuse these files.
+FORMAT = 2
 MIN_CLIP_S, MAX_CLIP_S = 0.5, 1200
 MAX_CLIPS = 2000
+MAX_CUTS = 5000
 
 
 class SavedSelection(NamedTuple):
@@ -54,9 +56,12 @@ def to_record(selection: Selection, source: str, results_key: str) -> dict[str, 
         "skipped": [part._asdict() for part in selection.skipped],
         "summary": selection.summary,
         "chapters": [chapter._asdict() for chapter in selection.chapters],
+        "takeaways": [takeaway._asdict() for takeaway in selection.takeaways],
         "graph": episode.graph,
         "graph_kind": episode.graph_kind,
-        "words": [word._asdict() for word in episode.words],
+        "language": episode.language,
+        "word_timed": episode.word_timed,
+        "words": [word.to_record() for word in episode.words],
     }
 
 
@@ -67,7 +72,9 @@ def _clip_record(clip: Clip) -> dict[str, Any]:
         "score": clip.score,
         "title": clip.title,
         "posted": clip.posted,
-        "words": [word._asdict() for word in clip.words],
+        "post": clip.post,
+        "cuts": [cut._asdict() for cut in clip.cuts],
+        "words": [word.to_record() for word in clip.words],
     }
 
 
@@ -92,6 +99,7 @@ def _at_most(limit: int, what: str) -> BeforeValidator:
 
 _Text = Annotated[str, BeforeValidator(_text)]
 _Line = Annotated[str, BeforeValidator(lambda value: " ".join(_text(value).split()))]
+_Flag = Annotated[bool, BeforeValidator(_flag)]
 _Path = Annotated[str, BeforeValidator(lambda value: _text(value).replace("\0", ""))]
 _Curve = Annotated[list[Annotated[float, Field(gt=-1e9, lt=1e9)]], Field(min_length=SEGMENTS, max_length=SEGMENTS)]
 
@@ -105,6 +113,7 @@ class _Word(_Record):
     start: float
     end: float
     speaker: _Line = ""
+    confidence: float | None = Field(None, ge=0, le=1)
 
     @model_validator(mode="after")
     def _check_times(self) -> Self:
@@ -116,13 +125,29 @@ class _Word(_Record):
 _Words = Annotated[list[_Word], Field(fail_fast=True), _at_most(MAX_WORDS, "words")]
 
 
+class _Cut(_Record):
+    start: float
+    end: float
+
+    @model_validator(mode="after")
+    def _check_times(self) -> Self:
+        if not 0 <= self.start <= self.end <= MAX_DURATION_S:
+            raise ValueError(f"is a cut that runs from {self.start} to {self.end}")
+        return self
+
+
 class _Clip(_Record):
     start: float
     end: float
     score: float | None = None
     title: _Line = ""
-    posted: Annotated[bool, BeforeValidator(_flag)] = False
+    posted: _Flag = False
+    post: _Line = ""
+    cuts: Annotated[list[_Cut], Field(fail_fast=True), _at_most(MAX_CUTS, "cuts")] = []
     words: _Words | None = None
+
+    def spans(self) -> tuple[Span, ...]:
+        return tuple(Span(cut.start, cut.end) for cut in self.cuts)
 
 
 _Clips = Annotated[list[_Clip], Field(fail_fast=True), _at_most(MAX_CLIPS, "clips")]
@@ -139,6 +164,9 @@ class _Chapter(_Record):
     title: _Line
 
 
+_Chapters = Annotated[list[_Chapter], Field(fail_fast=True)]
+
+
 class _Selection(_Record):
     id: _Text
     title: _Line
@@ -153,7 +181,10 @@ class _Selection(_Record):
     results_key: _Text = ""
     folder: _Path = ""
     summary: _Text = ""
-    chapters: Annotated[list[_Chapter], Field(fail_fast=True)] = []
+    chapters: _Chapters = []
+    takeaways: _Chapters = []
+    language: _Line = ""
+    word_timed: _Flag = False
     graph: Annotated[_Curve | None, BeforeValidator(lambda graph: graph or None)] = None
     graph_kind: _Line = ""
 
@@ -165,6 +196,8 @@ class _Selection(_Record):
                     f"has clip {number} at {clip.start:g} to {clip.end:g} s, "
                     f"but a clip must lie in the episode and last {MIN_CLIP_S} to {MAX_CLIP_S} s"
                 )
+            if clip.cuts and Clip(clip.start, clip.end, 0, "", (), cuts=clip.spans()).length < MIN_CLIP_S:
+                raise ValueError(f"has clip {number} cut down to under {MIN_CLIP_S} s. Undo a cut, or drop the clip")
         return self
 
 
@@ -179,7 +212,12 @@ def read_selection(path: Path) -> SavedSelection:
         raise RhapsodyError(f"{path} is not a selection saved from a report: it has no format.")
     if "highlights" in values:
         raise RhapsodyError(f"{path} lists highlights but has no captions. Give selection.json, which is beside it.")
-    check_format(path, values["format"], FORMAT)
+    return from_record(values, path)
+
+
+def from_record(values: dict[str, Any], path: Path) -> SavedSelection:
+    """Check and read what `to_record` gives, perhaps since edited. `path` is what messages call it."""
+    check_format(path, values.get("format"), FORMAT)
     stored = validated(_SELECTION, values, path)
     name = Path(Path(stored.source).name)
     episode = Episode(
@@ -191,6 +229,8 @@ def read_selection(path: Path) -> SavedSelection:
         media=name if stored.media_sha256 else None,
         graph=tuple(stored.graph) if stored.graph else None,
         graph_kind=stored.graph_kind or "replay",
+        language=stored.language or None,
+        word_timed=stored.word_timed,
     )
     selection = Selection(
         episode,
@@ -202,9 +242,14 @@ def read_selection(path: Path) -> SavedSelection:
         summary=stored.summary,
         skipped=[Skipped(part.start, part.end, part.kind) for part in stored.skipped],
         runners_up=[_clip(clip, number, episode, stored.scores) for number, clip in enumerate(stored.runners_up, 1)],
-        chapters=[Chapter(min(max(0.0, each.start), stored.duration), each.title) for each in stored.chapters],
+        chapters=_chapters(stored.chapters, stored.duration),
+        takeaways=_chapters(stored.takeaways, stored.duration),
     )
     return SavedSelection(selection, stored.source, stored.results_key, stored.folder)
+
+
+def _chapters(stored: Iterable[_Chapter], duration: float) -> list[Chapter]:
+    return [Chapter(min(max(0.0, each.start), duration), each.title) for each in stored]
 
 
 def _clip(stored: _Clip, number: int, episode: Episode, scores: Sequence[float]) -> Clip:
@@ -221,12 +266,15 @@ def _clip(stored: _Clip, number: int, episode: Episode, scores: Sequence[float])
     if score is None:
         score = round(float(mean_scores(scores, episode.duration, stored.start, stored.end)), 4)
     title = stored.title or f"Clip {number}"
-    return Clip(stored.start, stored.end, score, title, tuple(dict.fromkeys(inside)), stored.posted)
+    words = tuple(dict.fromkeys(inside))
+    return Clip(stored.start, stored.end, score, title, words, stored.posted, stored.spans(), stored.post)
 
 
 def _words(stored: Iterable[_Word]) -> tuple[Word, ...]:
     """A corrected word may have become several, or none."""
-    spoken = (each for each in stored if each.text)
     return tuple(
-        word for each in spoken for word in respell(each.text.split(), each.start, each.end, each.speaker or None)
+        word
+        for each in stored
+        if each.text
+        for word in respell(each.text.split(), each.start, each.end, each.speaker or None, each.confidence)
     )

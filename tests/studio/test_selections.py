@@ -138,7 +138,7 @@ def test_results_written_outside_the_home_hold_no_path_into_it_and_still_find_th
         ({"clips": [{"start": 1, "end": 2}, {"start": 1}]}, r"clips\[2\]\.end is missing"),
         ({"clips": [{"start": 4, "end": 2}]}, "clip 1 at 4 to 2 s, but a clip must lie in the episode"),
         ({"scores": [0.5]}, "scores is wrong: List should have at least 100"),
-        ({"format": 2}, "from a newer Rhapsody"),
+        ({"format": 3}, "from a newer Rhapsody"),
     ],
 )
 def test_a_wrong_selection_is_named_with_its_key(tmp_path, changes, cause):
