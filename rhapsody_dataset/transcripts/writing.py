@@ -114,5 +114,5 @@ def to_record(episode: Episode) -> dict[str, Any]:
         "id": episode.id,
         "duration": episode.duration,
         "language": episode.language,
-        "words": [word._asdict() for word in episode.words],
+        "words": [word.to_record() for word in episode.words],
     }
