@@ -126,6 +126,8 @@ class Selection:
     """The next best passages, which were not offered. Best first."""
     takeaways: Sequence[Chapter] = ()
     """The episode's main points, each with the time at which it is made."""
+    dropped: Sequence[Clip] = ()
+    """Clips that the user took out. They are never cut, but can be restored, and may have been posted."""
 
     @property
     def title(self) -> str:

@@ -51,8 +51,9 @@ def to_record(selection: Selection, source: str, results_key: str) -> dict[str, 
         "source": source,
         "results_key": results_key,
         "media_sha256": selection.media_hash,
-        "clips": [_clip_record(clip) for clip in selection.clips],
-        "runners_up": [_clip_record(clip) for clip in selection.runners_up],
+        "clips": [clip_record(clip) for clip in selection.clips],
+        "runners_up": [clip_record(clip) for clip in selection.runners_up],
+        "dropped": [clip_record(clip) for clip in selection.dropped],
         "skipped": [part._asdict() for part in selection.skipped],
         "summary": selection.summary,
         "chapters": [chapter._asdict() for chapter in selection.chapters],
@@ -65,7 +66,8 @@ def to_record(selection: Selection, source: str, results_key: str) -> dict[str, 
     }
 
 
-def _clip_record(clip: Clip) -> dict[str, Any]:
+def clip_record(clip: Clip) -> dict[str, Any]:
+    """Return a clip's stored form, which `StoredClip` checks."""
     return {
         "start": clip.start,
         "end": clip.end,
@@ -108,7 +110,9 @@ class _Record(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
 
-class _Word(_Record):
+class StoredWord(_Record):
+    """A word as a selection holds it. A correction may have left its text empty, or made it several words."""
+
     text: _Line
     start: float
     end: float
@@ -122,7 +126,7 @@ class _Word(_Record):
         return self
 
 
-_Words = Annotated[list[_Word], Field(fail_fast=True), _at_most(MAX_WORDS, "words")]
+_Words = Annotated[list[StoredWord], Field(fail_fast=True), _at_most(MAX_WORDS, "words")]
 
 
 class _Cut(_Record):
@@ -136,7 +140,9 @@ class _Cut(_Record):
         return self
 
 
-class _Clip(_Record):
+class StoredClip(_Record):
+    """A clip as a selection holds it. `check_clip` checks it against its episode, and `read_clip` reads it."""
+
     start: float
     end: float
     score: float | None = None
@@ -146,11 +152,20 @@ class _Clip(_Record):
     cuts: Annotated[list[_Cut], Field(fail_fast=True), _at_most(MAX_CUTS, "cuts")] = []
     words: _Words | None = None
 
-    def spans(self) -> tuple[Span, ...]:
-        return tuple(Span(cut.start, cut.end) for cut in self.cuts)
+
+def check_clip(stored: StoredClip, duration: float, number: int = 1) -> None:
+    """Raise ValueError, with words that follow a file's name, if a clip cannot be cut from an episode this long."""
+    start, end = stored.start, stored.end
+    if not (0 <= start <= end - MIN_CLIP_S <= duration and end - start <= MAX_CLIP_S):
+        raise ValueError(
+            f"has clip {number} at {start:g} to {end:g} s, "
+            f"but a clip must lie in the episode and last {MIN_CLIP_S} to {MAX_CLIP_S} s"
+        )
+    if stored.cuts and Clip(start, end, 0, "", (), cuts=_cuts(stored)).length < MIN_CLIP_S:
+        raise ValueError(f"has clip {number} cut down to under {MIN_CLIP_S} s. Undo a cut, or drop the clip")
 
 
-_Clips = Annotated[list[_Clip], Field(fail_fast=True), _at_most(MAX_CLIPS, "clips")]
+_Clips = Annotated[list[StoredClip], Field(fail_fast=True), _at_most(MAX_CLIPS, "clips")]
 
 
 class _Skipped(_Record):
@@ -177,6 +192,7 @@ class _Selection(_Record):
     clips: _Clips
     words: _Words
     runners_up: _Clips = []
+    dropped: _Clips = []
     skipped: Annotated[list[_Skipped], Field(fail_fast=True)] = []
     results_key: _Text = ""
     folder: _Path = ""
@@ -191,13 +207,7 @@ class _Selection(_Record):
     @model_validator(mode="after")
     def _check_clips(self) -> Self:
         for number, clip in enumerate([*self.clips, *self.runners_up], 1):
-            if not (0 <= clip.start <= clip.end - MIN_CLIP_S <= self.duration and clip.end - clip.start <= MAX_CLIP_S):
-                raise ValueError(
-                    f"has clip {number} at {clip.start:g} to {clip.end:g} s, "
-                    f"but a clip must lie in the episode and last {MIN_CLIP_S} to {MAX_CLIP_S} s"
-                )
-            if clip.cuts and Clip(clip.start, clip.end, 0, "", (), cuts=clip.spans()).length < MIN_CLIP_S:
-                raise ValueError(f"has clip {number} cut down to under {MIN_CLIP_S} s. Undo a cut, or drop the clip")
+            check_clip(clip, self.duration, number)
         return self
 
 
@@ -232,16 +242,21 @@ def from_record(values: dict[str, Any], path: Path) -> SavedSelection:
         language=stored.language or None,
         word_timed=stored.word_timed,
     )
+
+    def clips(listed: Iterable[StoredClip]) -> list[Clip]:
+        return [read_clip(clip, number, episode, stored.scores) for number, clip in enumerate(listed, 1)]
+
     selection = Selection(
         episode,
         stored.scores,
-        clips=[_clip(clip, number, episode, stored.scores) for number, clip in enumerate(stored.clips, 1)],
+        clips=clips(stored.clips),
         source=name,
         media_hash=stored.media_sha256 or None,
         names=[stored.id],
         summary=stored.summary,
         skipped=[Skipped(part.start, part.end, part.kind) for part in stored.skipped],
-        runners_up=[_clip(clip, number, episode, stored.scores) for number, clip in enumerate(stored.runners_up, 1)],
+        runners_up=clips(stored.runners_up),
+        dropped=clips(stored.dropped),
         chapters=_chapters(stored.chapters, stored.duration),
         takeaways=_chapters(stored.takeaways, stored.duration),
     )
@@ -252,8 +267,11 @@ def _chapters(stored: Iterable[_Chapter], duration: float) -> list[Chapter]:
     return [Chapter(min(max(0.0, each.start), duration), each.title) for each in stored]
 
 
-def _clip(stored: _Clip, number: int, episode: Episode, scores: Sequence[float]) -> Clip:
-    """Where its times were changed by hand, its captions follow them: the episode's words fill in at either end."""
+def read_clip(stored: StoredClip, number: int, episode: Episode, scores: Sequence[float]) -> Clip:
+    """Return a stored clip of an episode with these replay scores. `number` names it, if it has no title.
+
+    Where its times were changed by hand, its captions follow them: the episode's words fill in at either end.
+    """
     first, last = (stored.words[0].start, stored.words[-1].end) if stored.words else (math.inf, math.inf)
     own = list(_words(stored.words or ()))
     if own:  # a word deleted at either end gives its time to the next, and so stays out
@@ -267,10 +285,14 @@ def _clip(stored: _Clip, number: int, episode: Episode, scores: Sequence[float])
         score = round(float(mean_scores(scores, episode.duration, stored.start, stored.end)), 4)
     title = stored.title or f"Clip {number}"
     words = tuple(dict.fromkeys(inside))
-    return Clip(stored.start, stored.end, score, title, words, stored.posted, stored.spans(), stored.post)
+    return Clip(stored.start, stored.end, score, title, words, stored.posted, _cuts(stored), stored.post)
 
 
-def _words(stored: Iterable[_Word]) -> tuple[Word, ...]:
+def _cuts(stored: StoredClip) -> tuple[Span, ...]:
+    return tuple(Span(cut.start, cut.end) for cut in stored.cuts)
+
+
+def _words(stored: Iterable[StoredWord]) -> tuple[Word, ...]:
     """A corrected word may have become several, or none."""
     return tuple(
         word
