@@ -7,7 +7,7 @@ from rhapsody_dataset.sentences import split_sentences
 from rhapsody_dataset.utils.files import slug
 from rhapsody_studio.clips.selection import Selection
 from rhapsody_studio.clips.selection_file import MAX_CLIP_S
-from rhapsody_studio.rendering.pages.page import link, page
+from rhapsody_studio.rendering.pages.old_page import link, page
 
 _SCRIPTS = ("episode.js", "player.js", "curve.js", "captions.js", "clips.js", "transcript.js")
 

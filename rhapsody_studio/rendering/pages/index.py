@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rhapsody_studio.clips.selection import Selection
-from rhapsody_studio.rendering.pages.page import page
+from rhapsody_studio.rendering.pages.old_page import page
 
 _BEST = 12
 
