@@ -16,7 +16,7 @@ from rhapsody_studio.episodes.analysis import Analyser
 from rhapsody_studio.episodes.batch import Source
 from rhapsody_studio.rendering import SHAPES, mixing
 from rhapsody_studio.rendering.trailer import check_destination, check_suffix, write_trailer
-from rhapsody_studio.show.settings import Style
+from rhapsody_studio.show.style import Style
 from rhapsody_studio.summaries import TRAILER_METHODS
 from rhapsody_studio.summaries.episode_text import EpisodeText
 from rhapsody_studio.text.annotation import annotate

@@ -1,21 +1,20 @@
 """A show's settings: rhapsody.toml beside its episodes."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, StrictInt, TypeAdapter, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, TypeAdapter
 
 from rhapsody_dataset import RhapsodyError
-from rhapsody_dataset.utils.cache import content_hash
 from rhapsody_dataset.utils.documents import errors_naming, parse_toml
 from rhapsody_dataset.utils.formats import check_format
 from rhapsody_dataset.utils.text_files import MAX_SMALL_BYTES, read_text
 from rhapsody_dataset.utils.validation import validated
 from rhapsody_studio.show.ranges import IN_ORDER, Range, Seconds, table_of
+from rhapsody_studio.show.style import Style
 from rhapsody_studio.text.skipped import SkipKind
 
 MIN_SECONDS, MAX_SECONDS = 20.0, 90.0
@@ -23,27 +22,6 @@ FILE = "rhapsody.toml"
 
 _FORMAT = 1
 _LONGEST_CLIP_S = 600
-
-
-def _color(value: object) -> str:
-    if not re.fullmatch(r"#[0-9a-fA-F]{6}", str(value)):
-        raise ValueError(f'should look like "#ffd23f", not {value!r}')
-    return str(value)
-
-
-def _file_beside_settings(value: object, info: ValidationInfo) -> Path:
-    if not isinstance(value, str):
-        raise ValueError(f"should be text, not {value!r}")
-    path = Path(str(info.context)).parent / value
-    if not path.is_file():
-        raise ValueError(f"is not a file: {str(path)!r}")
-    return path
-
-
-def _two_boxes(boxes: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
-    if len(boxes) not in (0, 2) or not all(len(box) == 4 and min(box) >= 0 and min(box[2:]) > 1 for box in boxes):
-        raise ValueError("should be two lists of x, y, width and height in pixels")
-    return boxes
 
 
 def _name(text: str) -> str:
@@ -63,28 +41,8 @@ def _names_alone(glossary: Any) -> Any:
     return glossary
 
 
-_Color = Annotated[str, BeforeValidator(_color)]
-_File = Annotated[Path, BeforeValidator(_file_beside_settings)]
 _Name = Annotated[str, AfterValidator(_name)]
 _Phrases = Annotated[list[_Name], BeforeValidator(_one_or_several)]
-
-
-@dataclass(frozen=True)
-class Style:
-    """How videos look."""
-
-    font: _File | None = None
-    logo: _File | None = None
-    cover: _File | None = None
-    text_color: _Color = "#ffffff"
-    highlight_color: _Color = "#ffd23f"
-    background_color: _Color = "#16213e"
-    crop_boxes: Annotated[tuple[tuple[StrictInt, ...], ...], AfterValidator(_two_boxes)] = ()
-    """x, y, width and height, in the source's pixels, of the top and the bottom host in 9:16."""
-
-    def state(self) -> object:
-        """Return what changes when the look does, with files named by their content."""
-        return [content_hash(value) if isinstance(value, Path) else value for value in astuple(self)]
 
 
 @dataclass(frozen=True)
@@ -97,9 +55,11 @@ class Settings:
     """Each name, with the ways in which it is misheard."""
     speakers: dict[str, _Name] = field(default_factory=dict)
     """The name for each label of a transcript."""
+    hosts: _Phrases = field(default_factory=list)
+    """Who presents every episode. Show notes name them."""
     skip: dict[SkipKind, _Phrases] = field(default_factory=dict)
     """The show's own phrases for each kind of part that is not the show. A sentence that holds one is skipped."""
-    style: Annotated[Style, table_of(Style, "[style]")] = Style()
+    style: Annotated[Style, table_of(Style, "[style]")] = field(default_factory=Style)
     never: tuple[Annotated[Range, table_of(Range, "[[never]]"), IN_ORDER], ...] = ()
     posted: tuple[Annotated[Range, table_of(Range, "[[posted]]"), IN_ORDER], ...] = ()
     """Those that the user wrote here. The marks that commands make are in a file of their own: see `posted`."""
@@ -148,8 +108,13 @@ def load_settings(folder: Path, config: Path | None = None) -> Settings:
     path = config or nearest_config(folder)
     if path is None:
         return Settings()
+    return parse_settings(read_text(path, MAX_SMALL_BYTES), path)
+
+
+def parse_settings(text: str, path: Path) -> Settings:
+    """Return the settings that a file at `path` would give if it held this text."""
     with errors_naming(path):
-        values = parse_toml(read_text(path, MAX_SMALL_BYTES))
+        values = parse_toml(text)
     values = {key.lower().replace("-", "_"): value for key, value in values.items()}
     check_format(path, values.pop("format", _FORMAT), _FORMAT)
     read = validated(_SETTINGS, values, path)
