@@ -1,5 +1,6 @@
 """The one in-memory form of an episode. Times are seconds from its start."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -95,6 +96,13 @@ class Episode:
     view_count: int | None = None
     word_timed: bool = False
     """Whether each word's time was measured. Otherwise most are estimates between a transcript's timestamps."""
+    recognizer: str | None = None
+    """The speech model, where we recognized the words ourselves. None where they are a transcript's."""
+
+
+def least_confidence(confidences: Iterable[float | None]) -> float | None:
+    """Return the confidence of a word that is made of several pieces: the lowest that is known."""
+    return min((confidence for confidence in confidences if confidence is not None), default=None)
 
 
 def clock(seconds: float) -> str:

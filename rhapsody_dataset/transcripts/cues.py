@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rhapsody_dataset.episode import MAX_WORDS
+from rhapsody_dataset.episode import MAX_WORDS, least_confidence
 from rhapsody_dataset.utils.documents import DocumentError
 
 
@@ -17,6 +17,8 @@ class Cue(NamedTuple):
     start: float | None = None
     end: float | None = None
     speaker: str | None = None
+    confidence: float | None = None
+    """The recognizer's, from 0 to 1. It counts only where the cue is one word."""
 
 
 class Block(NamedTuple):
@@ -110,7 +112,10 @@ def join_fragments(cues: list[Cue]) -> list[Cue]:
     for cue in cues:
         is_open = joined and len(joined[-1].text) < 1000 and not joined[-1].text.endswith(("?", "!", " "))
         if is_open and cue.text and " " not in cue.text:
-            joined[-1] = joined[-1]._replace(text=joined[-1].text + cue.text, end=cue.end)
+            # Doubt about a full stop is no doubt about its word.
+            spoken = (piece for piece in (joined[-1], cue) if any(map(str.isalnum, piece.text)))
+            confidence = least_confidence(piece.confidence for piece in spoken)
+            joined[-1] = joined[-1]._replace(text=joined[-1].text + cue.text, end=cue.end, confidence=confidence)
         else:
             joined.append(cue)
     return joined

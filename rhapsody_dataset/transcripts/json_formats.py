@@ -1,5 +1,6 @@
 """The JSON that recognizers and caption services write, told apart by shape."""
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
+from rhapsody_dataset.episode import least_confidence
 from rhapsody_dataset.transcripts.cues import Cue, MalformedError, Parsed, UnsupportedError, join_fragments, parse_clock
 from rhapsody_dataset.transcripts.punctuation import punctuated
 from rhapsody_dataset.transcripts.speakers import with_speakers
@@ -51,8 +53,8 @@ def _by_shape(document: Any) -> Parsed | None:
         case {"events": list(events)}:
             return Parsed(list(_json3(events)))
         case {"transcription": list(segments)}:
-            cues = [_cue(s["text"], s["offsets"]["from"] / 1000, s["offsets"]["to"] / 1000) for s in segments]
-            return Parsed(with_speakers(join_fragments(cues)), language=document.get("result", {}).get("language"))
+            cues = join_fragments(list(map(_whisper_cpp_cue, segments)))
+            return Parsed(with_speakers(cues), language=document.get("result", {}).get("language"))
         case {"results": [{"start_time": _, "alternatives": list()}, *_] as results}:
             return Parsed(list(map(_speechmatics_cue, results)))
         case {"response": {"results": list(results)}} | {"results": list(results)}:
@@ -70,7 +72,9 @@ def _by_shape(document: Any) -> Parsed | None:
         case {"words": [{"word": _}, *_] as words} if not _has_words(document.get("segments")):
             return Parsed(_openai(words, document), language=document.get("language"))
         case {"words": list(words)} if {"audio_duration", "audio_url", "utterances", "confidence"} & document.keys():
-            cues = [_cue(w["text"], w["start"] / 1000, w["end"] / 1000, w.get("speaker")) for w in words]
+            cues = [
+                _cue(w["text"], w["start"] / 1000, w["end"] / 1000, w.get("speaker"), _confidence(w)) for w in words
+            ]
             return Parsed(cues, language=document.get("language_code"))
         case {"segments": [{"startTime": _, "body": _}, *_] as segments}:
             return Parsed(
@@ -117,11 +121,27 @@ def _snake_case(name: str) -> str:
     return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name)
 
 
-def _cue(text: str, start: Any, end: Any, speaker: object = None) -> Cue:
+def _cue(text: str, start: Any, end: Any, speaker: object = None, confidence: float | None = None) -> Cue:
     if not isinstance(text, str):
         raise MalformedError(f"has {text!r:.40} where words belong.")
     name = "" if speaker is None else whole_text(normalize("NFC", " ".join(str(speaker).split())))
-    return Cue(whole_text(text), _seconds(start), _seconds(end), name or None)
+    return Cue(whole_text(text), _seconds(start), _seconds(end), name or None, confidence)
+
+
+def _confidence(record: Json) -> float | None:
+    """Return how sure the recognizer was of a word. WhisperX's `score` is not that, but how well its aligner fared."""
+    if isinstance(log_probability := record.get("logprob"), int | float) and log_probability <= 0:
+        return _probability(math.exp(log_probability))
+    return _probability(record.get("confidence", record.get("probability")))
+
+
+def _probability(value: Any) -> float | None:
+    """Return a number from 0 to 1, which AWS writes as text. Anything else is no reason to refuse the words."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return round(number, 3) if 0 <= number <= 1 else None
 
 
 def _seconds(time: Any) -> float | None:
@@ -148,7 +168,10 @@ def _carried(cues: list[Cue]) -> list[Cue]:
 
 
 def _own(document: Json) -> Parsed:
-    cues = [_cue(word["text"], word["start"], word["end"], word.get("speaker")) for word in document["words"]]
+    cues = [
+        _cue(word["text"], word["start"], word["end"], word.get("speaker"), _confidence(word))
+        for word in document["words"]
+    ]
     return Parsed(cues, language=document.get("language"), duration=_seconds(document.get("duration")))
 
 
@@ -183,11 +206,13 @@ def _whisper(segments: list[Json]) -> list[Cue]:
     """Segments that may hold words: Whisper's and its relatives', and those of ElevenLabs' and Premiere's editors."""
     cues = []
     for segment in segments:
-        words = segment.get("words") or [{"word": segment["word" if "word" in segment else "text"]}]
+        words = segment.get("words") or [
+            {"word": segment["word" if "word" in segment else "text"], "confidence": _confidence(segment)}
+        ]
         spoken = []
         for word in words:
             speaker = _speaker(segment) if _speaker(word) is None else _speaker(word)
-            cue = _cue(word["word" if "word" in word else "text"], *_times(word), speaker)
+            cue = _cue(word["word" if "word" in word else "text"], *_times(word), speaker, _confidence(word))
             if cue.text.strip() or len(words) == 1:
                 spoken.append(cue)
         start, end = _times(segment)
@@ -215,7 +240,12 @@ def _openai(words: list[Json], document: Json) -> list[Cue]:
 def _elevenlabs(channels: list[Json]) -> Parsed:
     """Its `words` hold the spaces between them too, and sounds such as laughter."""
     cues = [
-        _cue(word["text"], *_times(word), _speaker(word) or (f"Channel {number}" if len(channels) > 1 else None))
+        _cue(
+            word["text"],
+            *_times(word),
+            _speaker(word) or (f"Channel {number}" if len(channels) > 1 else None),
+            _confidence(word),
+        )
         for number, channel in enumerate(channels)
         for word in channel["words"]
         if word.get("type") not in ("spacing", "audio_event")
@@ -229,12 +259,20 @@ def _rev(monologues: list[Json]) -> Iterator[Cue]:
         for element in monologue["elements"]:
             if element["value"].strip() and element.get("type") != "unknown":
                 times = _field(element, "ts", "timestamp"), _field(element, "endTs", "endTimestamp")
-                yield _cue(element["value"], *times, speaker)
+                yield _cue(element["value"], *times, speaker, _confidence(element))
+
+
+def _whisper_cpp_cue(segment: Json) -> Cue:
+    """Its full output lists each segment's tokens. Those such as [_BEG_] are not speech."""
+    texts_and_probabilities = ((token.get("text", ""), token.get("p")) for token in segment.get("tokens") or ())
+    spoken = (p for text, p in texts_and_probabilities if any(map(str.isalnum, text)) and not text.startswith("[_"))
+    start, end = segment["offsets"]["from"] / 1000, segment["offsets"]["to"] / 1000
+    return _cue(segment["text"], start, end, confidence=least_confidence(map(_probability, spoken)))
 
 
 def _speechmatics_cue(result: Json) -> Cue:
     best = result["alternatives"][0]
-    return _cue(best["content"], result["start_time"], result["end_time"], best.get("speaker"))
+    return _cue(best["content"], result["start_time"], result["end_time"], best.get("speaker"), _confidence(best))
 
 
 def _google(results: list[Json]) -> Parsed:
@@ -247,6 +285,7 @@ def _google(results: list[Json]) -> Parsed:
                 _field(word, "endTime", "endOffset"),
                 _numbered(_field(word, "speakerTag", "speakerLabel") or None)
                 or (_numbered(_field(result, "channelTag"), "Channel") if len(channels) > 1 else None),
+                _confidence(word) or None,  # its zero means that none was set
             )
             for word in alternative.get("words", [])
         ]
@@ -276,7 +315,8 @@ def _aws(results: Json) -> Parsed:
     for item in results["items"]:
         times = item.get("start_time"), item.get("end_time")
         speaker = item.get("speaker_label") or item.get("channel_label") or speakers.get(times)
-        cues.append(_cue(item["alternatives"][0]["content"], *times, speaker))
+        best = item["alternatives"][0]
+        cues.append(_cue(best["content"], *times, speaker, _confidence(best)))
     return Parsed(cues, language=results.get("language_code"))
 
 
@@ -287,6 +327,7 @@ def _deepgram(channels: list[Json]) -> Parsed:
             word["start"],
             word["end"],
             _numbered(number, "Channel") if len(channels) > 1 else _numbered(word.get("speaker")),
+            _confidence(word),
         )
         for number, channel in enumerate(channels)
         for word in channel["alternatives"][0]["words"]

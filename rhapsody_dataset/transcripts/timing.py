@@ -36,8 +36,14 @@ class _Run:
 
     texts: list[str]
     speakers: list[str | None]
+    confidences: list[float | None]
     start: float | None
     end: float | None
+
+    def extend(self, other: "_Run") -> None:
+        self.texts += other.texts
+        self.speakers += other.speakers
+        self.confidences += other.confidences
 
 
 def timed_words(cues: list[Cue], duration: float | None = None) -> list[Word]:
@@ -81,13 +87,14 @@ def _runs(cues: list[Cue]) -> list[_Run]:
                 last_texts[-1] += token
             if len(opening) > MAX_WORD_CHARACTERS or (last_texts and len(last_texts[-1]) > MAX_WORD_CHARACTERS):
                 raise MalformedError(f"has a word over the limit of {MAX_WORD_CHARACTERS:,} characters.")
+        confidence = cue.confidence if len(texts) == 1 else None
+        run = _Run(texts, [cue.speaker] * len(texts), [confidence] * len(texts), cue.start, cue.end)
         previous = runs[-1] if runs else None
         if previous and cue.start is not None and (previous.start, previous.end) == (cue.start, cue.end):
-            previous.texts += texts
-            previous.speakers += [cue.speaker] * len(texts)
+            previous.extend(run)
             last_texts = previous.texts if texts else last_texts
         elif texts or (cue.start is not None and cue.end is None):
-            runs.append(_Run(texts, [cue.speaker] * len(texts), cue.start, cue.end))
+            runs.append(run)
     return runs
 
 
@@ -121,8 +128,7 @@ def _spans(runs: list[_Run]) -> list[_Run]:
     spans: list[_Run] = []
     for run in runs:
         if spans and spans[-1].end is None and run.start is None:
-            spans[-1].texts += run.texts
-            spans[-1].speakers += run.speakers
+            spans[-1].extend(run)
             spans[-1].end = run.end
         else:
             spans.append(run)
@@ -183,4 +189,4 @@ def _spread(span: _Run, start: float, end: float) -> Iterator[Word]:
     edges = [0, *accumulate(2 + len(text if text.isalnum() else _NOT_LETTER.sub("", text)) for text in span.texts)]
     scale = (end - start) / edges[-1]
     times = [round((start + edge * scale) * 1000) / 1000 for edge in edges]
-    return map(Word, span.texts, times, times[1:], span.speakers)
+    return map(Word, span.texts, times, times[1:], span.speakers, span.confidences)
