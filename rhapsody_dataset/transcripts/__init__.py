@@ -57,6 +57,8 @@ class Transcript:
     """Whether each word's time was measured."""
     stamps: tuple[float, ...] = ()
     """The starts that the file states, in order. The times of words between them are estimates."""
+    recognizer: str | None = None
+    """The speech model, where we recognized the words ourselves. None for a file's."""
 
 
 def read_transcript(path: str | Path, *, duration: float | None = None) -> Transcript:

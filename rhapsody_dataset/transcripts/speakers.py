@@ -35,7 +35,7 @@ def with_speakers(cues: list[Cue]) -> list[Cue]:
             speaker = names[label.casefold()]
             cue = cue._replace(text=cue.text[match.end() :])
         speaker = cue.speaker or speaker
-        result.append(Cue(cue.text, cue.start, cue.end, speaker))
+        result.append(cue._replace(speaker=speaker))
     return result
 
 
