@@ -29,7 +29,7 @@ MEDIA_SUFFIXES = tuple(
 # In the order in which they are tried: the earlier formats hold finer times.
 TRANSCRIPT_SUFFIXES = tuple(".json .json3 .vtt .webvtt .srt .ttml .dfxp .sbv .html .htm .txt .md".split())
 # Most files of these formats are something else. The last few cannot be read, but are named if they lie beside audio.
-_DOCUMENT_SUFFIXES = tuple(".ass .ssa .itt .xml .tsv .csv .docx .lrc .rtf .pdf .doc .odt .scc".split())
+DOCUMENT_SUFFIXES = tuple(".ass .ssa .itt .xml .tsv .csv .docx .lrc .rtf .pdf .doc .odt .scc".split())
 _INFO_ENDING = ".info.json"
 _RETENTION_ENDING = re.compile(r"\.retention\.(?:csv|zip)$", re.IGNORECASE)
 _STUDIO_NAME = re.compile(r"all\.csv|audience retention .*\.zip", re.IGNORECASE)
@@ -44,6 +44,10 @@ _NOT_EPISODES = re.compile(
 )
 
 _Role = Literal["media", "transcript", "info", "retention"]
+
+
+class NoEpisodesError(RhapsodyError):
+    """A folder holds nothing that could be an episode."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ def find_episodes(source: str | Path) -> list[EpisodeFiles]:
     if source.is_dir():
         episodes = _joined([episode for files in _folders(source) for episode in _episodes_in(files)])
         if not episodes:
-            raise RhapsodyError(f"{source} holds no audio, video or transcript files.")
+            raise NoEpisodesError(f"{source} holds no audio, video or transcript files.")
         return episodes
     if not source.is_file():
         raise RhapsodyError(f"{source} does not exist." if not source.exists() else f"{source} is not a regular file.")
@@ -134,7 +138,7 @@ def _episodes_in(files: list[Path]) -> list[EpisodeFiles]:
 
 def _is_other_document(files: EpisodeFiles) -> bool:
     """Whether the files are only documents or tables that hold no transcript."""
-    if any(path.suffix.lower() not in _DOCUMENT_SUFFIXES or path == files.retention for path in files.paths):
+    if any(path.suffix.lower() not in DOCUMENT_SUFFIXES or path == files.retention for path in files.paths):
         return False
     for path in files.transcripts:
         try:
@@ -208,7 +212,7 @@ def _role(path: Path) -> _Role | None:
         return "retention"
     if suffix in MEDIA_SUFFIXES:
         return "media"
-    return "transcript" if suffix in TRANSCRIPT_SUFFIXES + _DOCUMENT_SUFFIXES and not zoom.is_chat(path) else None
+    return "transcript" if suffix in TRANSCRIPT_SUFFIXES + DOCUMENT_SUFFIXES and not zoom.is_chat(path) else None
 
 
 def _is_binary(path: Path) -> bool:
@@ -258,7 +262,7 @@ def _media_order(path: Path) -> tuple[int, int]:
 def _transcript_order(path: Path) -> tuple[bool, int, int]:
     tag = _LANGUAGE_TAG.search(path.stem)
     is_foreign = tag is not None and not tag[1].lower().startswith("en")
-    return is_foreign, (TRANSCRIPT_SUFFIXES + _DOCUMENT_SUFFIXES).index(path.suffix.lower()), zoom.rank(path)
+    return is_foreign, (TRANSCRIPT_SUFFIXES + DOCUMENT_SUFFIXES).index(path.suffix.lower()), zoom.rank(path)
 
 
 def _grouped(stems: dict[Path, str]) -> dict[str, EpisodeFiles]:

@@ -74,9 +74,20 @@ def highlights_of_all(
     if not write:
         highlighter = Highlighter(chosen, Catalogue.nearby())
         return collect(batch, batch.run(lambda job: EpisodeResult(highlighter.find(job).to_dict())), on_episode)
-    with Destinations(batch.groups, path_or_none(out)) as destinations:
+    return highlights_of_batch(batch, chosen, path_or_none(out), shapes, on_episode)
+
+
+def highlights_of_batch(
+    batch: Batch,
+    options: HighlightOptions,
+    out: Path | None,
+    shapes: Sequence[str] = (),
+    on_episode: Callable[[EpisodeResult], object] | None = None,
+) -> Outcome[EpisodeResult]:
+    """Do what `highlights_of_all` does, for episodes that are listed already."""
+    with Destinations(batch.groups, out) as destinations:
         try:
-            run = _Run(batch, chosen, shapes, destinations, Catalogue.nearby(path_or_none(out)))
+            run = _Run(batch, options, list(shapes), destinations, Catalogue.nearby(out))
             return collect(batch, run.results(), on_episode)
         finally:
             for index in filter(None, map(write_index, destinations.roots)):
