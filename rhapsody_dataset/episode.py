@@ -10,7 +10,7 @@ MAX_WORDS = 500_000
 # Chinese and Japanese have no spaces, so a whole paragraph can count as one word.
 MAX_WORD_CHARACTERS = 5000
 
-DOUBTFUL = 0.5
+DOUBTFUL = 0.6
 """A word whose confidence is below this is worth checking."""
 
 
@@ -89,6 +89,10 @@ class Episode:
     """Or "retention", where the graph was made from the creator's audience retention."""
     chapters: tuple[Chapter, ...] = ()
     description: str = ""
+    people: tuple[str, ...] = ()
+    """The hosts and guests that its feed lists."""
+    authors: str = ""
+    """Whom its feed or its tags credit. That may be a firm."""
     channel: str | None = None
     channel_id: str | None = None
     playlist_id: str | None = None
