@@ -110,14 +110,24 @@ def server():
 
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium. It lasts for one module, since Playwright occupies the thread's event loop while it runs."""
+    """See `browsing.launch`. It lasts for one module, since Playwright occupies the thread's event loop meanwhile."""
     from playwright.sync_api import sync_playwright
 
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    from tests import browsing
+
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield browsing.launch(playwright)
+
+
+@pytest.fixture
+def visit(browser):
+    """A `browsing.Visitor`. The test fails if a script throws, or a page breaks its own content policy."""
+    from tests import browsing
+
+    visitor = browsing.Visitor(browser)
+    yield visitor
+    visitor.close()
+    assert visitor.faults == []
 
 
 @pytest.fixture(scope="session")

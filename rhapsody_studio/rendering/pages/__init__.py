@@ -1,6 +1,6 @@
-"""Pages that open offline: an episode's report, and the index of a folder or a feed."""
+"""The one front end: an episode's report and the studio's review of it, the index, and the frame of all pages."""
 
-from rhapsody_studio.rendering.pages.episode import ReportFiles, episode_report
-from rhapsody_studio.rendering.pages.index import IndexEntry, index_page
+from rhapsody_studio.rendering.pages.index import IndexEntry, index_page, way_to_index
+from rhapsody_studio.rendering.pages.review import ReportFiles, episode_report, review_page
 
-__all__ = ["IndexEntry", "ReportFiles", "episode_report", "index_page"]
+__all__ = ["IndexEntry", "ReportFiles", "episode_report", "index_page", "review_page", "way_to_index"]

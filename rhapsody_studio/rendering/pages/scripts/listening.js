@@ -10,6 +10,14 @@ export function playOneAtATime() {
   document.addEventListener("play", pauseOthers, true);
 }
 
+/** Have a button say that it plays or pauses `what`. */
+export function showPlaying(button, isPlaying, what) {
+  const label = `${isPlaying ? "Pause" : "Play"} ${what}`;
+  if (button.getAttribute("aria-label") === label) return; // a new icon between press and release would lose the click
+  button.setAttribute("aria-label", label);
+  button.replaceChildren(icon(isPlaying ? "pause" : "play"));
+}
+
 /** Make a play button with a slider, for the `length` seconds of the file at `url` that begin at `start`. */
 export function momentPlayer({ url, start = 0, length, label }) {
   const sound = element("audio", { preload: "none", src: url });
@@ -22,10 +30,7 @@ export function momentPlayer({ url, start = 0, length, label }) {
     slider.value = position();
     time.textContent = `${clock(position())} / ${clock(Math.round(length))}`;
   };
-  const showButton = () => {
-    button.replaceChildren(icon(sound.paused ? "play" : "pause"));
-    button.setAttribute("aria-label", `${sound.paused ? "Play" : "Pause"} ${label}`);
-  };
+  const showButton = () => showPlaying(button, !sound.paused, label);
   button.onclick = () => {
     if (!sound.paused) return sound.pause();
     if (isOver() || sound.currentTime < start) sound.currentTime = start;
