@@ -1,6 +1,6 @@
 """A selection: the clips of an episode, with all that is needed to cut them and to edit them again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +28,15 @@ class Span(NamedTuple):
     def holds(self, word: Word) -> bool:
         """Whether the word's middle lies in it."""
         return self.start <= (word.start + word.end) / 2 <= self.end
+
+
+def as_played(words: Iterable[Word], pieces: Sequence[Span], start: float = 0.0) -> list[Word]:
+    """Return words in the time of pieces that are played one after another, from `start`."""
+
+    def played(time: float) -> float:
+        return start + sum(min(max(time - piece.start, 0), piece.length) for piece in pieces)
+
+    return [word._replace(start=played(word.start), end=played(word.end)) for word in words]
 
 
 @dataclass(frozen=True)
@@ -78,12 +87,7 @@ class Clip:
     @property
     def own_words(self) -> list[Word]:
         """The captions: its kept words, in the time of the clip as it plays."""
-        pieces = self.pieces
-
-        def own_time(time: float) -> float:
-            return sum(min(max(time - piece.start, 0), piece.length) for piece in pieces)
-
-        return [word._replace(start=own_time(word.start), end=own_time(word.end)) for word in self.kept_words]
+        return as_played(self.kept_words, self.pieces)
 
     def frame_ranges(self, rate: float) -> list[range]:
         """Return the frames to show for each piece, where frame 0 is at `start` and `rate` of them follow a second.

@@ -37,6 +37,8 @@ class SavedSelection(NamedTuple):
     """Tells that folder from others of the same episode. It is empty in what release 0.1.0 wrote."""
     folder: str
     """Where the results folder was, as only the reports of release 0.1.0 saved it."""
+    unposted: Sequence[Span] = ()
+    """The clips from which the user took the posted mark. It is read, and never written back."""
 
 
 def to_record(selection: Selection, source: str, results_key: str) -> dict[str, Any]:
@@ -129,15 +131,18 @@ class StoredWord(_Record):
 _Words = Annotated[list[StoredWord], Field(fail_fast=True), _at_most(MAX_WORDS, "words")]
 
 
-class _Cut(_Record):
+class _Span(_Record):
     start: float
     end: float
 
     @model_validator(mode="after")
     def _check_times(self) -> Self:
         if not 0 <= self.start <= self.end <= MAX_DURATION_S:
-            raise ValueError(f"is a cut that runs from {self.start} to {self.end}")
+            raise ValueError(f"runs from {self.start} to {self.end}")
         return self
+
+
+_Spans = Annotated[list[_Span], Field(fail_fast=True), _at_most(MAX_CUTS, "spans")]
 
 
 class StoredClip(_Record):
@@ -149,7 +154,7 @@ class StoredClip(_Record):
     title: _Line = ""
     posted: _Flag = False
     post: _Line = ""
-    cuts: Annotated[list[_Cut], Field(fail_fast=True), _at_most(MAX_CUTS, "cuts")] = []
+    cuts: _Spans = []
     words: _Words | None = None
 
 
@@ -161,7 +166,7 @@ def check_clip(stored: StoredClip, duration: float, number: int = 1) -> None:
             f"has clip {number} at {start:g} to {end:g} s, "
             f"but a clip must lie in the episode and last {MIN_CLIP_S} to {MAX_CLIP_S} s"
         )
-    if stored.cuts and Clip(start, end, 0, "", (), cuts=_cuts(stored)).length < MIN_CLIP_S:
+    if stored.cuts and Clip(start, end, 0, "", (), cuts=_spans(stored.cuts)).length < MIN_CLIP_S:
         raise ValueError(f"has clip {number} cut down to under {MIN_CLIP_S} s. Undo a cut, or drop the clip")
 
 
@@ -193,6 +198,7 @@ class _Selection(_Record):
     words: _Words
     runners_up: _Clips = []
     dropped: _Clips = []
+    unposted: _Spans = []
     skipped: Annotated[list[_Skipped], Field(fail_fast=True)] = []
     results_key: _Text = ""
     folder: _Path = ""
@@ -260,7 +266,7 @@ def from_record(values: dict[str, Any], path: Path) -> SavedSelection:
         chapters=_chapters(stored.chapters, stored.duration),
         takeaways=_chapters(stored.takeaways, stored.duration),
     )
-    return SavedSelection(selection, stored.source, stored.results_key, stored.folder)
+    return SavedSelection(selection, stored.source, stored.results_key, stored.folder, _spans(stored.unposted))
 
 
 def _chapters(stored: Iterable[_Chapter], duration: float) -> list[Chapter]:
@@ -285,11 +291,11 @@ def read_clip(stored: StoredClip, number: int, episode: Episode, scores: Sequenc
         score = round(float(mean_scores(scores, episode.duration, stored.start, stored.end)), 4)
     title = stored.title or f"Clip {number}"
     words = tuple(dict.fromkeys(inside))
-    return Clip(stored.start, stored.end, score, title, words, stored.posted, _cuts(stored), stored.post)
+    return Clip(stored.start, stored.end, score, title, words, stored.posted, _spans(stored.cuts), stored.post)
 
 
-def _cuts(stored: StoredClip) -> tuple[Span, ...]:
-    return tuple(Span(cut.start, cut.end) for cut in stored.cuts)
+def _spans(stored: Iterable[_Span]) -> tuple[Span, ...]:
+    return tuple(Span(span.start, span.end) for span in stored)
 
 
 def _words(stored: Iterable[StoredWord]) -> tuple[Word, ...]:

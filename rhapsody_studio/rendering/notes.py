@@ -11,6 +11,7 @@ from rhapsody_dataset.sources.identity import Fingerprint, Known
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.files import MANIFEST
 from rhapsody_dataset.utils.outputs import OutputFolder
+from rhapsody_studio.clips.selection import Span
 from rhapsody_studio.clips.selection_file import read_selection
 from rhapsody_studio.rendering.pages import IndexEntry
 from rhapsody_studio.rendering.source_link import source_at
@@ -44,6 +45,8 @@ class Notes:
     """Stands for all that the results depend on but `shapes`. None until a run is complete."""
     shapes: list[str] = field(default_factory=list)
     """Of the videos that the last run made for every clip."""
+    clips: dict[str, Span] = field(default_factory=dict)
+    """Where each clip lies in the episode, by the name of its files. Release 0.1.0 stored none."""
 
     @property
     def source_path(self) -> Path:
@@ -88,6 +91,12 @@ def read_notes(folder: Path) -> Notes | None:
     except (ValidationError, RhapsodyError, OSError):
         return None
     return notes if Path(notes.selection).name == notes.selection else None
+
+
+def clip_spans(folder: OutputFolder) -> dict[str, Span]:
+    """Return `Notes.clips` of a folder, which may be new."""
+    notes = read_notes(folder.path)
+    return notes.clips if notes else {}
 
 
 def results_key(folder: Path) -> str:

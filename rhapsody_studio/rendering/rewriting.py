@@ -9,9 +9,10 @@ from pathlib import Path
 from rhapsody_dataset.utils.outputs import OutputFolder
 from rhapsody_studio.clips.selection import Selection
 from rhapsody_studio.rendering.cutting import CLIPS, time_stem
+from rhapsody_studio.rendering.exports.editors import TIMELINE
 from rhapsody_studio.rendering.notes import Notes, read_notes
-from rhapsody_studio.rendering.results import write_results
-from rhapsody_studio.show.settings import Style
+from rhapsody_studio.rendering.results import is_version_of, write_results
+from rhapsody_studio.show.style import Style
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,12 @@ _ENDING = re.compile(r"(-\d+)?\..*$")
 
 
 def rewrite_results(
-    selection: Selection, folder: OutputFolder, style: Style, shapes: Sequence[str], posted_starts: Collection[float]
+    selection: Selection,
+    folder: OutputFolder,
+    style: Style,
+    shapes: Sequence[str],
+    posted_starts: Collection[float],
+    only: Collection[int] | None = None,
 ) -> Path:
     """`write_results`, and delete the last run's clips that are no longer chosen. Return the report.
 
@@ -35,20 +41,39 @@ def rewrite_results(
         style: How videos look.
         shapes: Those of the videos to make.
         posted_starts: In seconds, of the episode's posted clips.
+        only: The places in `selection.clips` of those whose videos are made. The others' videos stay as they are.
     """
     earlier = read_notes(folder.path)
     if earlier and not holds_episode(earlier, selection):
         _set_aside(earlier, folder)
         earlier = None
-    report = write_results(selection, folder, style, shapes)
+    report = write_results(selection, folder, style, shapes, only)
     if earlier:
-        dropped = {name for name in earlier.written if name.startswith(CLIPS)} - set(folder.recall("written"))
+        dropped = {name for name in earlier.written if name.startswith((CLIPS, TIMELINE))}
+        dropped -= set(folder.recall("written"))
+        if only is not None:
+            dropped -= _left_for_later(dropped, earlier, selection, only, folder)
         kept = {_clip_of(name) for name in folder.names if name.startswith(CLIPS) and not folder.is_ours(name)}
         if not selection.episode.media or abs(earlier.index.duration - selection.episode.duration) > _SAME_CUT_S:
             kept |= {_clip_of(name) for name in dropped if name.endswith(".mp3")}
         posted = tuple(map(time_stem, posted_starts))
         folder.remove(lambda name: name in dropped and _clip_of(name) not in kept and not name.startswith(posted))
     return report
+
+
+def _left_for_later(
+    dropped: Collection[str], earlier: Notes, selection: Selection, only: Collection[int], folder: OutputFolder
+) -> set[str]:
+    """Return the outdated videos of the clips that were passed over, and note them for the run that replaces them."""
+
+    def versions(name: str) -> set[int]:
+        span = earlier.clips.get(_clip_of(name))
+        return {number for number, clip in enumerate(selection.clips) if not span or is_version_of(clip, span)}
+
+    videos = {name for name in dropped if name.endswith(".mp4") and versions(name).difference(only)}
+    spans = {stem: span for stem, span in earlier.clips.items() if stem in map(_clip_of, videos)}
+    folder.remember(written=[*folder.recall("written"), *sorted(videos)], clips=spans | folder.recall("clips"))
+    return videos
 
 
 def holds_episode(notes: Notes, selection: Selection) -> bool:
@@ -68,6 +93,7 @@ def _set_aside(earlier: Notes, folder: OutputFolder) -> None:
     prefixes = (f"earlier-{number}." for number in count(1))
     prefix = next(prefix for prefix in prefixes if not any(folder.path.glob(f"{prefix}*")))
     folder.give_up(name for name in names if "/" in name)
+    folder.remember(clips={})
     for name in names:
         if "/" not in name and folder.is_ours(name):
             folder.give_up([prefix + name])

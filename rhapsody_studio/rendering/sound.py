@@ -1,6 +1,8 @@
-"""A clip's sound: centred, faded, at podcast loudness, and checked after encoding."""
+"""A clip's sound: spliced, centred, faded, at podcast loudness, and checked after encoding."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ TARGET_LUFS = -16.0
 MAX_TRUE_PEAK_DB = -1.0
 
 _FADE_IN_S, _FADE_OUT_S = 0.015, 0.04
+_CROSS_FADE = RATE * 16 // 1000
 _TOLERANCE_LU = 0.5
 _SILENCE_LUFS = -69.0
 _TRIES = 8
@@ -59,6 +62,24 @@ def measure(path: Path) -> tuple[float, float]:
 
 def _loudness(log: str) -> float:
     return float(re.findall(r"I:\s+(\S+) LUFS", log)[-1])
+
+
+def spliced(samples: np.ndarray, pieces: Sequence[tuple[int, int]]) -> np.ndarray:
+    """Join some spans of samples × 2, each given as its start and stop.
+
+    Each cross-fade is centred on its join, and uses the sound that was cut, so the result is as long as the pieces.
+    """
+    pieces = [(start, min(stop, len(samples))) for start, stop in pieces if start < min(stop, len(samples))]
+    joined = np.concatenate([samples[:0], *(samples[start:stop] for start, stop in pieces)])
+    place = 0
+    for (start, stop), (next_start, next_stop) in pairwise(pieces):
+        place += stop - start
+        reach = min(_CROSS_FADE, stop - start, next_stop - next_start) // 2
+        # The two sounds are unrelated, so it is their powers that must sum to one.
+        angles = (np.arange(2 * reach)[:, None] + 0.5) / max(2 * reach, 1) * np.pi / 2
+        outgoing, incoming = (samples[at - reach : at + reach] for at in (stop, next_start))
+        joined[place - reach : place + reach] = outgoing * np.cos(angles) + incoming * np.sin(angles)
+    return joined
 
 
 def centred(samples: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from rhapsody_studio.rendering import TRAILER_SUFFIXES
 from rhapsody_studio.rendering.mixing import Trailer, mixed
 from rhapsody_studio.rendering.sound import RATE, write_sound
 from rhapsody_studio.rendering.video import write_video
-from rhapsody_studio.show.settings import Style
+from rhapsody_studio.show.style import Style
 
 
 def check_suffix(out: Path) -> None:

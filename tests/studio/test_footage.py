@@ -1,9 +1,6 @@
 """What a clip shows and sounds like, from recordings whose brightness tells the time."""
 
-import json
 import subprocess
-from fractions import Fraction
-from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -13,12 +10,11 @@ from rhapsody_dataset import audio
 from rhapsody_dataset.ffmpeg import ffmpeg_command
 from rhapsody_studio.clips.selection import Clip
 from rhapsody_studio.rendering import video
-from rhapsody_studio.rendering.exports.timeline import frame_number, to_otio
 from rhapsody_studio.rendering.layout import LAYOUTS
 from rhapsody_studio.rendering.mixing import Trailer, mixed
 from rhapsody_studio.rendering.sound import RATE, centred, write_sound
 from rhapsody_studio.show.settings import Style
-from tests.helpers import ffmpeg, tone
+from tests.helpers import ffmpeg
 
 # Luma rises by five a second, and a beep sounds as it passes 20 s.
 CLOCK = ("-f", "lavfi", "-i", "color=s=32x18:r=10:d=30,geq=lum=20+5*T:cb=128:cr=128")
@@ -129,42 +125,3 @@ def test_real_stereo_is_left_alone():
     wide = np.random.default_rng(0).normal(0, 0.1, (RATE, 2)).astype(np.float32)
     for sound in (wide, hosts_left_and_right(0.5)):
         np.testing.assert_array_equal(centred(sound), sound)
-
-
-@pytest.mark.parametrize(
-    ("timecode", "rate", "frames"),
-    [
-        ("01:00:00:00", "25", 90_000),
-        ("01:00:00:00", "24000/1001", 86_400),
-        ("01:00:00:00", "30000/1001", 108_000),
-        ("00:01:00;02", "30000/1001", 1_800),
-        ("01:00:00;00", "30000/1001", 107_892),
-        ("00:10:00;00", "60000/1001", 35_964),
-    ],
-)
-def test_timecodes_count_frames_as_smpte_does(timecode, rate, frames):
-    assert frame_number(timecode, Fraction(rate)) == frames
-
-
-def timeline_tracks(media, folder):
-    episode = SimpleNamespace(media=media, duration=30)
-    selection = SimpleNamespace(episode=episode, title="", clips=[Clip(2, 3, 0, "", ())])
-    return json.loads(to_otio(selection, folder))["tracks"]["children"]
-
-
-def test_the_timeline_has_a_video_track_counted_from_the_timecode(tmp_path):
-    ffmpeg(*CLOCK, *BEEP, "-t", 4, "-r", 25, "-timecode", "01:00:00:00", tmp_path / "a.mp4")
-    tracks = timeline_tracks(tmp_path / "a.mp4", tmp_path)
-    assert [track["kind"] for track in tracks] == ["Video", "Audio"]
-    clip = tracks[0]["children"][0]
-    assert clip["source_range"]["start_time"]["value"] == 90_050
-    assert clip["media_reference"]["available_range"]["start_time"]["value"] == 90_000
-
-
-@pytest.mark.parametrize(("folder", "url"), [("home/me/show/out", "../ep%201.wav"), ("elsewhere", "ep%201.wav")])
-def test_the_timeline_does_not_spell_out_the_home_folder(tmp_path, monkeypatch, folder, url):
-    for variable in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(variable, str(tmp_path / "home" / "me"))
-    (tmp_path / "home/me/show").mkdir(parents=True)
-    (track,) = timeline_tracks(tone(tmp_path / "home/me/show/ep 1.wav", 1), tmp_path / folder)
-    assert track["children"][0]["media_reference"]["target_url"] == url

@@ -1,0 +1,136 @@
+"""Which words of a transcript can go without changing what was said: fillers and false starts.
+
+Which repetitions are stumbles was learnt from what editors take out: see training/fit_disfluencies.py.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from rhapsody_dataset import Word
+
+LEARNT = Path(__file__).with_name("disfluencies.json")
+
+_MAX_PHRASE_WORDS = 4
+# After a longer silence, saying a thing again is a choice.
+_MAX_RESTART_S = 2.0
+# "UM" and "ER" are names, and so is a filler in quotation marks.
+_FILLER = re.compile(r"([Uu](m+|h+m*)|[Ee]rm|er)[,.…—–-]*")
+_AFTER_UH = ("huh", "oh")
+_SENTENCE_END = re.compile(r"(?<!\.\.)[.?!][\"”’')]*$")
+_BROKEN_OFF = re.compile(r"[^\W\d]+[—–-]+,?")
+_CLAUSE_MARK = re.compile(r"[,;:]$")
+_QUOTED = re.compile(r"[\"“”]")
+# After these, "like" quotes nobody and compares nothing. Before an amount it means "about", wherever it stands.
+_BEFORE_FILLER_LIKE = frozenset("and but so because or to the a an my your our their".split())
+_AMOUNT = re.compile(
+    r".*\d.*|an?|half|(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|hundred|thousand)s?"
+    r"|\w+(teen|ty|illion)(-\w+)?"
+)
+_MIN_WORDS_AFTER_MARKER = 3
+
+
+class Repetition(NamedTuple):
+    """Some words that are said again at once."""
+
+    length: int
+    last_word: str
+    kinds: tuple[str, ...]
+    """The learnt lists that must all hold `last_word` for it to be a stumble."""
+
+
+def spoken_form(text: str) -> str:
+    """Return a word in lower case, without the marks around it. "We're" stays apart from "were"."""
+    return re.sub(r"^\W+|\W+$", "", text.replace("’", "'").casefold())
+
+
+def repetition_at(texts: Sequence[str], forms: Sequence[str], at: int) -> Repetition | None:
+    """Return the shortest repetition that starts at a word, within one sentence. `forms` are from `spoken_form`."""
+    for length in range(1, _MAX_PHRASE_WORDS + 1):
+        again = at + length
+        if again < len(forms) and forms[at] == forms[again] and forms[at:again] == forms[again : again + length]:
+            if not forms[at] or any(_SENTENCE_END.search(text) or _QUOTED.search(text) for text in texts[at:again]):
+                return None
+            kind = "words" if length == 1 else "phrases"
+            # Across a comma it is more often grammar: "I would like to, to be honest".
+            kinds = (kind, "words across a comma") if length == 1 and _CLAUSE_MARK.search(texts[at]) else (kind,)
+            return Repetition(length, forms[again - 1], kinds)
+    return None
+
+
+def disfluent(words: Sequence[Word]) -> set[int]:
+    """Return the places of the words that can go. Of a repetition, the last is kept: it leads into what follows."""
+    found: set[int] = set()
+    for _, turn in groupby(range(len(words)), lambda at: words[at].speaker):
+        places = list(turn)
+        # Each step reads what the last one left, so "the, um, the" is a repetition.
+        for step in (_fillers, _markers, _false_starts):
+            gone = {places[at] for at in step([words[at] for at in places])}
+            found |= gone
+            places = [at for at in places if at not in gone]
+    return found
+
+
+def is_filler(text: str) -> bool:
+    """Whether a word is "um", "uh" or the like."""
+    return bool(_FILLER.fullmatch(text))
+
+
+def ends_sentence(text: str) -> bool:
+    """Whether a word has a full stop, a question mark or an exclamation mark."""
+    return bool(_SENTENCE_END.search(text))
+
+
+@cache
+def _stumbles() -> dict[str, frozenset[str]]:
+    return {kind: frozenset(words.split()) for kind, words in json.loads(LEARNT.read_text("utf-8")).items()}
+
+
+def _fillers(words: Sequence[Word]) -> Iterator[int]:
+    for at, word in enumerate(words):
+        following = spoken_form(words[at + 1].text) if at + 1 < len(words) else ""
+        if is_filler(word.text) and not (spoken_form(word.text) == "uh" and following in _AFTER_UH):
+            yield at
+
+
+def _markers(words: Sequence[Word]) -> Iterator[int]:
+    """Yield "you know" and "like" where commas set them apart, and the sentence goes on."""
+    texts = [word.text for word in words]
+    for at, text in enumerate(texts):
+        before = texts[at - 1] if at else "."
+        if text in ("you", "You") and texts[at + 1 : at + 2] == ["know,"]:
+            length, is_aside = 2, before.endswith(",") or ends_sentence(before)
+        elif text == "like,":
+            has_amount = any(_AMOUNT.fullmatch(spoken_form(each)) for each in texts[at + 1 : at + 3])
+            length, is_aside = 1, before.endswith(",") and spoken_form(before) in _BEFORE_FILLER_LIKE and not has_amount
+        else:
+            continue
+        following = texts[at + length : at + length + _MIN_WORDS_AFTER_MARKER]
+        if is_aside and len(following) == _MIN_WORDS_AFTER_MARKER and not any(map(ends_sentence, following[:-1])):
+            yield from range(at, at + length)
+
+
+def _false_starts(words: Sequence[Word]) -> Iterator[int]:
+    texts = [word.text for word in words]
+    forms = list(map(spoken_form, texts))
+    at = 0
+    while at + 1 < len(words):
+        found = repetition_at(texts, forms, at)
+        if found and all(found.last_word in _stumbles()[kind] for kind in found.kinds):
+            length = found.length
+        else:
+            length = int(_is_fragment(texts[at], forms[at], forms[at + 1]))
+        if length and words[at + length].start - words[at + length - 1].end <= _MAX_RESTART_S:
+            yield from range(at, at + length)
+        at += length or 1
+
+
+def _is_fragment(text: str, form: str, following: str) -> bool:
+    """Whether a word is the start of the next: "go- going", or "we we're"."""
+    if _BROKEN_OFF.fullmatch(text):
+        return following.startswith(form)
+    return text.isalpha() and form in _stumbles()["words"] and following.startswith(f"{form}'")
