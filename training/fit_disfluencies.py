@@ -27,8 +27,11 @@ EDITED_SHOWS = (
 )
 EPISODES_PER_SHOW = 40
 MIN_COUNT, MIN_SHOWS = 25, 3
-MAX_SURVIVING_SHARE = 0.04
-"""Of a repetition's rate in verbatim transcripts, how much may be left in edited ones."""
+MAX_SURVIVING_SHARE = {"words": 0.04, "words across a comma": 0.08, "phrases": 0.08}
+"""Of a repetition's rate in verbatim transcripts, how much may be left in edited ones.
+
+Editors miss some stumbles too. The bound is lowest for single words, whose repetition is likeliest to mean something.
+"""
 
 
 class Counts:
@@ -73,7 +76,7 @@ def main() -> None:
         # Half a repetition is added, so that a rare word is not trusted for having none.
         edited_rate = (edited.repetitions[kind, word] + 0.5) / (edited.words[word] + 1)
         is_common = count >= MIN_COUNT and len(verbatim.shows[kind, word]) >= MIN_SHOWS
-        if is_common and edited_rate <= MAX_SURVIVING_SHARE * count / verbatim.words[word]:
+        if is_common and edited_rate <= MAX_SURVIVING_SHARE[kind] * count / verbatim.words[word]:
             learnt.setdefault(kind, []).append(word)
     LEARNT.write_text(json.dumps({kind: " ".join(words) for kind, words in learnt.items()}, indent=1) + "\n", "utf-8")
 

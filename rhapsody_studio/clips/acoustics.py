@@ -68,7 +68,7 @@ class Frames(NamedTuple):
         level = max(speech - _PAUSE_UNDER_SPEECH_DB, noise + _PAUSE_OVER_NOISE_DB)
         return float(min(level, speech - _LEAST_UNDER_SPEECH_DB))
 
-    def index(self, time: float) -> int:
+    def frame_at(self, time: float) -> int:
         """Return the frame that starts nearest to a time of the recording, from 0 to their count."""
         return min(max(round(time * FRAMES_PER_S) - self.first, 0), len(self.levels))
 

@@ -58,7 +58,7 @@ class Alignment:
 
     def words(self, acoustics: Acoustics) -> tuple[list[Word], set[int]]:
         """Return all the words, still in order, and the places of those that were found in the sound."""
-        words, timed = list(self._words), set()
+        words, timed = list(self._words), set[int]()
         for run in self._runs:
             context, frames = self._context(run), acoustics.frames(self._window(run))
             found = _forced(frames.symbols, [self._words[at].text for at in context])

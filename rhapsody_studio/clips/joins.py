@@ -131,7 +131,7 @@ def _surroundings(span: Span) -> Span:
 
 def _seconds_of_sound(span: Span, acoustics: Acoustics) -> float:
     frames = acoustics.frames(_surroundings(span))
-    is_sound = frames.levels[frames.index(span.start) : frames.index(span.end)] >= frames.pause_level
+    is_sound = frames.levels[frames.frame_at(span.start) : frames.frame_at(span.end)] >= frames.pause_level
     return float(is_sound.mean()) * span.length
 
 

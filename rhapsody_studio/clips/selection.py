@@ -166,4 +166,7 @@ class Selection:
                 for rank, clip in enumerate(self.clips, 1)
             ],
             "skipped": [part._asdict() for part in self.skipped],
+            "summary": self.summary,
+            "takeaways": [takeaway._asdict() for takeaway in self.takeaways],
+            "chapters": [chapter._asdict() for chapter in self.chapters],
         }

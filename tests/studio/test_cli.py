@@ -29,7 +29,18 @@ from tests.helpers import (
 @pytest.mark.network
 def test_the_example_gives_highlights_without_its_ad_intro_or_outro(cli):
     result = json.loads(succeeded(cli("highlights", EXAMPLE, "--json", "--top", 5)))
-    assert list(result) == ["format", "id", "title", "duration", "scores", "highlights", "skipped"]
+    assert list(result) == [
+        "format",
+        "id",
+        "title",
+        "duration",
+        "scores",
+        "highlights",
+        "skipped",
+        "summary",
+        "takeaways",
+        "chapters",
+    ]
     assert result["id"] == "episode"
     assert len(result["scores"]) == 100
     assert 3 <= len(result["highlights"]) <= 5
