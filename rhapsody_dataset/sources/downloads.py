@@ -96,6 +96,9 @@ class Download:
         stored = stored_in(folder, self.keys)
         record = stored.record
         info = {"id": self.episode_id or stored.stem, "title": self.item.title, **stored.info}
+        if not stored.info:
+            about = {"description": self.item.description, "cast": list(self.item.people), "creator": self.item.authors}
+            info |= {key: value for key, value in about.items() if value}
         media = stored.media
         if media is None or not stored.info or self.has_changed(folder):
             media, version = self._replace_files(folder, stored, transcriber)

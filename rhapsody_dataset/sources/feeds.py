@@ -26,6 +26,10 @@ _BYTE_ORDER_MARKS = codecs.BOM_UTF8 + codecs.BOM_UTF16
 _UTF16_CHARSETS = {codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _ROOT_TAG = re.compile(rb"<!--.*?(?:-->|\Z)|<(?:\w+:)?(rss|feed|rdf|html|head|body)[\s>]|<!doctype (html)", re.I | re.S)
 _TRANSCRIPT_TAG = re.compile(rb"<podcast:transcript\b([^<>]*?)/?>")
+_PERSON_TAG = re.compile(rb"<podcast:person\b([^<>]*)>([^<>]*)</podcast:person>")
+_CAST_ROLES = ("host", "co-host", "guest host", "guest")
+_LINE_END = re.compile(r"<br\s*/?>|</(?:p|li|div|h\d|tr)>", re.I)
+_MAX_DESCRIPTION_CHARACTERS = 20_000
 _LIVE_ITEM = re.compile(rb"<podcast:liveItem\b(?:[^<]++|<(?!/?podcast:liveItem\b))*+</podcast:liveItem>")
 
 
@@ -47,6 +51,20 @@ class Item:
     """The recording's length as the feed spells it."""
     transcript_urls: tuple[str, ...] = ()
     """Best first."""
+    description_html: str = ""
+    people: tuple[str, ...] = ()
+    """Its own hosts and guests, from <podcast:person>."""
+    authors: str = ""
+    """Its author, or else the show's, and the show's usual cast."""
+
+    @property
+    def description(self) -> str:
+        """Its notes as lines of text. Links are left out, since a private feed's may hold its token."""
+        from bs4 import BeautifulSoup
+
+        with warnings.catch_warnings(action="ignore"):  # it warns of text that looks like a URL
+            text = BeautifulSoup(_LINE_END.sub("\\g<0>\n", self.description_html), "html.parser").get_text()
+        return "\n".join(filter(None, map(str.strip, re.sub(r"\S*://\S*", "", text).splitlines())))
 
 
 @dataclass(frozen=True)
@@ -130,11 +148,12 @@ def _parsed(utf8: bytes, base_url: str) -> Feed:
     numbers = count()
     utf8 = _TRANSCRIPT_TAG.sub(lambda tag: b"<transcript%d%s/>" % (next(numbers), tag[1]), utf8)
     utf8 = utf8.replace(b"</podcast:transcript>", b"")
+    utf8 = _PERSON_TAG.sub(lambda tag: _as_attributes(tag, next(numbers)), utf8)
     # An announced stream is not an episode, and its tags would be taken for the show's.
     utf8 = _LIVE_ITEM.sub(b"", utf8)
     # Given a string, it would open that as a path or a URL.
     parsed = feedparser.parse(io.BytesIO(utf8), sanitize_html=False)
-    items = (_item(entry, base_url) for entry in sorted(parsed.entries, key=_date, reverse=True))
+    items = (_item(entry, parsed.feed, base_url) for entry in sorted(parsed.entries, key=_date, reverse=True))
     return Feed(parsed.feed.get("title", ""), [item for item in items if item])
 
 
@@ -144,7 +163,24 @@ def _date(entry: Any) -> tuple[int, ...]:
     return tuple(fields.get("published_parsed") or fields.get("updated_parsed") or ())
 
 
-def _item(entry: Any, base_url: str) -> Item | None:
+def _as_attributes(person: re.Match[bytes], number: int) -> bytes:
+    """Of a tag that has attributes, feedparser drops the text."""
+    return b'<person%d%s name="%s"/>' % (number, person[1], person[2].replace(b'"', b"&quot;"))
+
+
+def _cast(entry: Any) -> list[str]:
+    """Return the names of those who are heard. A person with no role or group is a host in the cast."""
+    tags = [tag for name, tag in entry.items() if re.fullmatch(r"person\d+", name) and isinstance(tag, dict)]
+    return [
+        " ".join(tag["name"].split())
+        for tag in tags
+        if tag.get("role", "host").lower() in _CAST_ROLES
+        and tag.get("group", "cast").lower() == "cast"
+        and tag["name"].strip()
+    ]
+
+
+def _item(entry: Any, show: Any, base_url: str) -> Item | None:
     media = [link for link in entry.get("enclosures", ()) if link.get("href") and "image" not in link.get("type", "")]
     if not media:
         return None
@@ -162,6 +198,9 @@ def _item(entry: Any, base_url: str) -> Item | None:
             stated_bytes=int(length) if length.isdecimal() else 0,
             stated_duration=str(entry.get("itunes_duration") or ""),
             transcript_urls=tuple(urljoin(base_url, tag["url"].strip()) for tag in transcripts),
+            description_html=entry.get("summary", "")[:_MAX_DESCRIPTION_CHARACTERS],
+            people=tuple(_cast(entry)),
+            authors=", ".join(filter(None, [entry.get("author") or show.get("author"), *_cast(show)])),
         )
     except ValueError:  # a link that is no URL
         return None

@@ -57,7 +57,7 @@ def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
     ]
     if not all(0 <= chapter.start <= MAX_DURATION_S for chapter in chapters):
         raise ValueError(f"a chapter in it does not start between 0 and {MAX_DURATION_S // 3600} hours")
-    categories, views = info.get("categories"), info.get("view_count")
+    categories, views, cast = info.get("categories"), info.get("view_count"), info.get("cast")
     return replace(
         blank,
         id=text("id") or blank.id,
@@ -67,6 +67,8 @@ def _filled(blank: Episode, info: dict[str, Any]) -> Episode:
         graph=graph,
         chapters=tuple(sorted(chapters)),
         description=text("description") or "",
+        people=tuple(whole_text(str(name)) for name in cast) if isinstance(cast, list) else (),
+        authors=text("creator", "channel", "uploader") or "",
         channel=text("channel", "uploader"),
         channel_id=text("channel_id"),
         playlist_id=text("playlist_id"),
