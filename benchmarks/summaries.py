@@ -2,29 +2,23 @@
 
 None of these shows is new to what is measured. Each is left out of the weights that score it, but some of the summary's
 rules follow the three shows' wording, and no show was set aside while the chapters' features and settings were chosen.
-
-With --blind DIR, the first run writes DIR/pairs.txt and DIR/key.json. Give pairs.txt alone to a language model, save
-its reply as DIR/answers.txt, and run again.
 """
 
-import json
-import random
 from collections import defaultdict
-from copy import copy
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 from common import by_show, parser_with_data
 from rouge_score.rouge_scorer import RougeScorer
 
-from rhapsody_dataset import Sentence
 from rhapsody_dataset.utils.markdown import table
-from rhapsody_studio.summaries import default
+from rhapsody_studio.summaries import extractive
 from rhapsody_studio.summaries.chapter_features import chapter_features
 from rhapsody_studio.summaries.chapters import first_sentences
 from rhapsody_studio.summaries.episode_text import EpisodeText
+from rhapsody_studio.summaries.people import people
 from rhapsody_studio.summaries.summarizer import Summarizer
+from rhapsody_studio.summaries.writing.writer import SUMMARY_WORDS
 from rhapsody_studio.text.features import LinearModel
 
 from fit_summaries import (
@@ -42,17 +36,11 @@ from fit_summaries import (
 Shows = dict[str, list[Record]]
 
 WORDS = 60
-BLIND_PAIRS = 40
 SCORER = RougeScorer(["rouge1", "rougeL"], use_stemmer=True)
 SUMMARY_CAVEAT = (
     "Tuning shows: the summary's weights were fitted without them, but some of its rules follow their wording."
 )
 CHAPTER_CAVEAT = "Tuning shows: each is left out of the weights that score it, but not out of the choice of settings."
-QUESTION = """\
-Each item has the opening of a podcast episode's own description, and two automatic summaries of its transcript.
-Which summary better tells a listener who speaks and what the episode is about? Ignore misspelt names, and an end
-that is cut short. Reply with one line for each item: its number, then A or B.
-"""
 
 
 def cut(text: str, words: int = WORDS) -> str:
@@ -62,15 +50,11 @@ def cut(text: str, words: int = WORDS) -> str:
 
 def summaries_of(text: EpisodeText) -> dict[str, str]:
     """Return an episode's summary by each of the quick methods."""
-    unnamed = copy(text)
-    unnamed.embeddings = text.embeddings  # only this is shared: the rest is worked out from the new sentences
-    unnamed.sentences = [Sentence(tuple(word._replace(speaker=None) for word in each.words)) for each in text.sentences]
     return {
         "first-minute": Summarizer("first-minute")(text),
         "textrank": Summarizer("textrank")(text),
         "textrank, multiply-average": Summarizer("textrank", variant="multiply-average")(text),
-        "default": default.summary(text),
-        "default, no speaker labels": default.summary(unnamed),
+        "quote": extractive.summary(text, people(text), SUMMARY_WORDS),
     }
 
 
@@ -169,46 +153,16 @@ def score_chapters(shows: Shows) -> None:
     print(CHAPTER_CAVEAT, table(headings, rows), sep="\n\n")
 
 
-def write_blind_pairs(shows: Shows, folder: Path) -> None:
-    """Write the default beside the first minute, in a random order, and the key to which is the default."""
-    in_turn = zip(*(shows[show] for show in LEFT_OUT_OF_THE_FIT), strict=False)
-    records = [record for one_of_each in in_turn for record in one_of_each][:BLIND_PAIRS]
-    generator, key, pairs = random.Random(0), [], QUESTION
-    for number, record in enumerate(records):
-        text = text_of(record)
-        ours, baseline = cut(Summarizer("default")(text)), cut(Summarizer("first-minute")(text))
-        key.append(generator.choice("AB"))
-        first, second = (ours, baseline) if key[-1] == "A" else (baseline, ours)
-        pairs += f"\n{number}\nDescription: {cut(record['description'])}\nA: {first}\nB: {second}\n"
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "pairs.txt").write_text(pairs, encoding="utf-8")
-    (folder / "key.json").write_text(json.dumps(key))
-
-
-def score_blind_answers(folder: Path) -> None:
-    """Print how often the answers chose the default."""
-    key = json.loads((folder / "key.json").read_bytes())
-    answers = [line.split() for line in (folder / "answers.txt").read_text().splitlines()]
-    preferred = sum(key[int(number)] == letter for number, letter in answers)
-    print(SUMMARY_CAVEAT, f"The default is preferred in {preferred} of {len(answers)}.", sep="\n")
-
-
 def main() -> None:
-    """Run the part of the benchmark that the arguments ask for."""
+    """Print both tables."""
     parser = parser_with_data(__doc__)
     parser.add_argument(
         "--abstractive", type=int, default=0, metavar="N", help="also run BART on N episodes of each show"
     )
-    parser.add_argument("--blind", type=Path, metavar="DIR")
     arguments = parser.parse_args()
-    if arguments.blind and (arguments.blind / "answers.txt").exists():
-        score_blind_answers(arguments.blind)
-    elif arguments.blind:
-        write_blind_pairs(by_show(arguments.data), arguments.blind)
-    else:
-        shows = by_show(arguments.data)
-        score_summaries(shows, arguments.abstractive)
-        score_chapters(shows)
+    shows = by_show(arguments.data)
+    score_summaries(shows, arguments.abstractive)
+    score_chapters(shows)
 
 
 if __name__ == "__main__":

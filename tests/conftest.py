@@ -19,6 +19,7 @@ def pytest_configure(config):
     config.add_cleanup(caches.cleanup)
     for name in [name for name in os.environ if name.startswith(("RHAPSODY_LLM", "RHAPSODY_YOUTUBE", "OPENAI_"))]:
         del os.environ[name]
+    os.environ["RHAPSODY_WRITER"] = "quote"  # the local writer has tests of its own
     for name in ("RHAPSODY", "HF_MODULES", "HF_DATASETS", "HF_EVALUATE", "HF_METRICS"):
         os.environ[f"{name}_CACHE"] = str(Path(caches.name, name.lower()))
 

@@ -18,8 +18,8 @@ from shows import Record, as_episode, cached_embeddings, show_records
 
 from rhapsody_dataset.transcripts import read_transcript
 from rhapsody_studio.summaries.chapter_features import chapter_features
-from rhapsody_studio.summaries.default import quotable
 from rhapsody_studio.summaries.episode_text import WEIGHTS, EpisodeText
+from rhapsody_studio.summaries.extractive import quotable
 from rhapsody_studio.summaries.quoting import tidied
 from rhapsody_studio.summaries.summary_features import summary_features
 from rhapsody_studio.text.annotation import annotate

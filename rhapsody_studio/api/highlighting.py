@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset import Chapter, RhapsodyError
 from rhapsody_dataset.sentences import split_sentences
 from rhapsody_dataset.sources import EpisodeFiles
 from rhapsody_dataset.utils import cache
@@ -27,9 +27,10 @@ from rhapsody_studio.rendering.destinations import Destinations
 from rhapsody_studio.rendering.rewriting import rewrite_results
 from rhapsody_studio.show.posted import Mark
 from rhapsody_studio.show.settings import Settings
-from rhapsody_studio.summaries import default
-from rhapsody_studio.summaries.chapters import chapters
 from rhapsody_studio.summaries.episode_text import EpisodeText
+from rhapsody_studio.summaries.show_notes import show_notes
+from rhapsody_studio.summaries.writing.passages import Passage
+from rhapsody_studio.summaries.writing.writer import Writer, Writing
 from rhapsody_studio.text.annotation import annotate
 from rhapsody_studio.text.embedding import embedding_meanwhile
 from rhapsody_studio.text.punctuation import needs_punctuation
@@ -51,6 +52,8 @@ class Highlights:
     """Of the clips that were posted, and so not offered again."""
     job: Job = field(compare=False)
     picker: Picker = field(compare=False)
+    is_makeshift: bool = False
+    """Whether quotations stand in for the writer, whose model could not be had."""
 
     @property
     def id(self) -> str:
@@ -69,7 +72,7 @@ class Highlights:
 
     @property
     def clips(self) -> list[Clip]:
-        """Best first. Each has a `start`, an `end`, a `score`, a `title`, a `text` and timed `words`."""
+        """Best first. Each has a `start`, an `end`, a `score`, a `title`, a `post`, a `text` and timed `words`."""
         return self.selection.clips
 
     @property
@@ -86,6 +89,26 @@ class Highlights:
     def skipped(self) -> list[Skipped]:
         """The parts that are not the show. Each has a `start`, an `end` and a `kind`, such as "advert"."""
         return list(self.selection.skipped)
+
+    @property
+    def summary(self) -> str:
+        """A paragraph that says who talks about what."""
+        return self.selection.summary
+
+    @property
+    def takeaways(self) -> list[Chapter]:
+        """Each has a sentence as its `title`, and the `start` at which that is said."""
+        return list(self.selection.takeaways)
+
+    @property
+    def chapters(self) -> list[Chapter]:
+        """Each has a `start` and a `title`. They are the creator's, where there are any."""
+        return list(self.selection.chapters)
+
+    @property
+    def show_notes(self) -> str:
+        """The summary, the takeaways and the chapters as one text, ready to paste."""
+        return show_notes(self.summary, self.takeaways, self.chapters)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `rhapsody highlights --json` prints."""
@@ -139,7 +162,9 @@ class Highlighter:
     def __init__(self, options: HighlightOptions, catalogue: Catalogue) -> None:
         self._options, self._catalogue = options, catalogue
         self.analyser = Analyser(os.fspath(options.model) if options.model else None, options.asr, options.llm)
-        self.analyser.warn_of_unused_llm()
+        if options.writer != "llm":
+            self.analyser.warn_of_unused_llm()
+        self._writer = Writer(options.writer, options.llm)
 
     def find(self, job: Job, results: Path | None = None, *, needs_audio: bool = False) -> Highlights:
         """Return an episode's highlights. A remote one is downloaded into `results`, or else into the cache."""
@@ -159,7 +184,9 @@ class Highlighter:
         )
         offered = self._options.top or _count_good_enough(ranked[:_DEFAULT_TOP], episode.origin)
         selection = replace(scored, clips=ranked[:offered], runners_up=ranked[offered : offered + _RUNNERS_UP])
-        return Highlights(selection, settings, marks, job, picker)
+        passages = [Passage(tuple(split_sentences(clip.kept_words))) for clip in selection.clips]
+        writing = self._writer.write(EpisodeText(picker.annotated), passages, hosts=settings.hosts)
+        return Highlights(_written(selection, writing), settings, marks, job, picker, writing.is_makeshift)
 
     def _scored(self, files: EpisodeFiles, settings: Settings) -> tuple[Selection, Picker]:
         """Return the episode with its scores and no clips yet, and what picks them."""
@@ -186,6 +213,17 @@ class Highlighter:
         return selection, Picker(annotated, replay.content_scores)
 
 
+def _written(selection: Selection, writing: Writing) -> Selection:
+    """Return a selection with its clips' titles and post copy, and its show notes."""
+    clips = [
+        replace(clip, title=title, post=post)
+        for clip, (title, post) in zip(selection.clips, writing.clips, strict=True)
+    ]
+    return replace(
+        selection, clips=clips, summary=writing.summary, takeaways=writing.takeaways, chapters=writing.chapters
+    )
+
+
 def _count_good_enough(best: Sequence[Clip], origin: str) -> int:
     """Return how many of the best clips to offer, which is at least one, and say so if that leaves any out."""
     count = max(1, sum(clip.score >= WEAK_SCORE for clip in best))
@@ -202,18 +240,17 @@ def write_highlights(found: Highlights, folder: OutputFolder, shapes: Sequence[s
     keep_marks([selection.source.parent, folder.path], selection.fingerprint, selection.names, found.marks)
     by_hand = [entry for entry in settings.posted if entry.applies_to(selection.names)]
     posted_starts = [entry.start for entry in (*found.marks, *by_hand)]
-    report = rewrite_results(with_overview(found), folder, settings.style, shapes, posted_starts)
+    report = rewrite_results(_with_trailer(found), folder, settings.style, shapes, posted_starts)
     folder.remember(keys=found.job.keys)
     return report
 
 
-def with_overview(found: Highlights) -> Selection:
-    """Add what a report shows beside the clips: the summary, the chapters and, if there is audio, a trailer."""
+def _with_trailer(found: Highlights) -> Selection:
+    """Return the selection, with a trailer if there is audio."""
     selection, episode = found.selection, found.selection.episode
-    text = EpisodeText(found.picker.annotated)
     never = found.settings.excluded(selection.names, episode.duration, posted=False)
     pieces = trailer.from_highlights(found.picker, never) if episode.media else []
-    return replace(selection, summary=default.summary(text), chapters=chapters(text), trailer=pieces)
+    return replace(selection, trailer=pieces)
 
 
 def _with_download_in(results: Path, found: Highlights) -> Highlights:

@@ -20,6 +20,7 @@ from rhapsody_studio.episodes.jobs import Job
 from rhapsody_studio.episodes.versions import code_state, passage_model_state, scoring_state
 from rhapsody_studio.rendering.catalogue import Catalogue
 from rhapsody_studio.rendering.destinations import Destinations
+from rhapsody_studio.rendering.exports.editors import has_adapters
 from rhapsody_studio.rendering.notes import Notes
 from rhapsody_studio.rendering.results import write_index
 from rhapsody_studio.show.posted import Mark
@@ -103,7 +104,7 @@ class _Run:
         self._batch, self._options, self._shapes = batch, options, shapes
         self._destinations, self._nearby = destinations, nearby
         self._highlighter = Highlighter(options, nearby)
-        self._recipe = _recipe(options, uses_llm=self._highlighter.analyser.reads_summaries)
+        self._recipe = _recipe(options, uses_llm=options.writer == "llm" or self._highlighter.analyser.reads_summaries)
 
     def results(self) -> Iterator[EpisodeResult]:
         jobs = self._batch.jobs
@@ -128,9 +129,12 @@ class _Run:
             shapes = self._shapes if found.selection.episode.media else []
             if shapes != self._shapes:
                 logger.warning("%s has no audio beside it, so it gets no video.", found.selection.source)
+            if self._destinations.is_in_index(job):
+                folder.remember(in_index=True)
             report = write_highlights(found, folder, shapes)
             inputs = self._inputs(job, state, found.settings, found.id, found.marks)
-            folder.remember(inputs=inputs, shapes=self._shapes)
+            # Makeshift results are never up to date, so the next run tries the writer again.
+            folder.remember(inputs=None if found.is_makeshift else inputs, shapes=self._shapes)
         return EpisodeResult(found.to_dict(), report)
 
     def _current_results(self, job: Job) -> Notes | None:
@@ -168,6 +172,7 @@ def _recipe(options: HighlightOptions, *, uses_llm: bool) -> object:
         scoring_state(os.fspath(options.model) if options.model else None),
         passage_model_state(),
         code_state(*_PARTS),
+        has_adapters(),
         repr(options.asr or Asr()),
         cache.model_state(asr_model) if asr_model else None,
         options.llm.model if options.llm and uses_llm else None,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ from rhapsody_studio.episodes.batch import MAX_DOWNLOAD_MB, Batch, Source
 from rhapsody_studio.episodes.jobs import Job
 from rhapsody_studio.rendering import SHAPES
 from rhapsody_studio.show.settings import Settings
+from rhapsody_studio.summaries import WRITERS, default_writer
 
 _MAX_TOPIC_CHARACTERS = 2000
 
@@ -63,7 +64,18 @@ class SourceOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HighlightOptions(SourceOptions):
+class WritingOptions(SourceOptions):
+    """Who writes titles and show notes."""
+
+    writer: str = field(default_factory=default_writer)
+    """By default "local", a small model on this machine. Or "llm", the endpoint in `llm`, or "quote", no model."""
+
+    def __post_init__(self) -> None:
+        check_choice("writer", self.writer, WRITERS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HighlightOptions(WritingOptions):
     """How clips are chosen. A field that is added here counts in whether earlier results are up to date."""
 
     top: int | None = None
@@ -78,6 +90,7 @@ class HighlightOptions(SourceOptions):
     """The replay model: "compact" by default, "llama", or a trained model's folder or Hub name."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.top is not None and self.top < 1:
             raise RhapsodyError(f"top should be a whole number above 0, not {self.top}.")
         if self.topic is not None and not (

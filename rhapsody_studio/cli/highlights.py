@@ -10,6 +10,7 @@ from rhapsody_studio.cli.shared import (
     Commands,
     add_sources,
     add_video,
+    add_writer,
     positive_int,
     print_json,
     seconds,
@@ -29,6 +30,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--topic", metavar="TEXT", help="offer only clips about this subject")
     parser.add_argument("--min-seconds", type=seconds, metavar="S", help="the shortest clip (default: 20)")
     parser.add_argument("--max-seconds", type=seconds, metavar="S", help="the longest clip (default: 90)")
+    add_writer(parser)
     add_video(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: NAME.highlights in the current folder")
     parser.add_argument("--json", action="store_true", help="print one line for each episode; write only with --out")
@@ -64,7 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
         min_seconds=arguments.min_seconds,
         max_seconds=arguments.max_seconds,
         model=arguments.model,
-        llm=llm_if(arguments.model, arguments),
+        writer=arguments.writer,
+        llm=llm_if(arguments.model or arguments.writer == "llm", arguments),
         **source_options(arguments),
     )
     return 1 if outcome.failures else 0

@@ -11,6 +11,7 @@ from rhapsody_dataset.speech.choice import ENGINES, Asr
 from rhapsody_dataset.utils.errors import describe_error
 from rhapsody_dataset.utils.terminal import printable, tell
 from rhapsody_studio.rendering import SHAPES
+from rhapsody_studio.summaries import WRITERS, default_writer
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -107,3 +108,9 @@ def source_options(arguments: argparse.Namespace) -> dict[str, Any]:
 def print_lines(lines: Iterable[str]) -> None:
     """Print other people's text to stdout, made harmless."""
     print("\n".join(map(printable, lines)))
+
+
+def add_writer(parser: argparse.ArgumentParser) -> None:
+    """Add --writer."""
+    meaning = "who writes titles and show notes: a small model here (the default), your language model, or quotations"
+    parser.add_argument("--writer", choices=WRITERS, default=default_writer(), help=meaning)

@@ -1,17 +1,17 @@
-"""Chapters, where the topic changes. A linear model scores each sentence as an opening, and keyphrases give titles."""
+"""Chapters, where the topic changes. A linear model scores each sentence as an opening."""
 
-from itertools import pairwise
+from bisect import bisect_left
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from rhapsody_dataset import Chapter
 from rhapsody_studio.summaries.chapter_features import chapter_features
+from rhapsody_studio.summaries.creators_chapters import creators_chapters
 from rhapsody_studio.summaries.episode_text import WEIGHTS, EpisodeText
-from rhapsody_studio.summaries.titles import title_of
-from rhapsody_studio.text.embedding import embed
+from rhapsody_studio.summaries.writing.passages import Passage
 from rhapsody_studio.text.features import load_model
-from rhapsody_studio.text.keyphrases import listed, ranked
-from rhapsody_studio.text.vectors import unit
 
 # YouTube's rules.
 MIN_CHAPTERS, MIN_SECONDS = 3, 10
@@ -19,19 +19,48 @@ _USUAL_CHAPTER_S = 330.0
 # Past this, chapters grow longer as well as more numerous.
 _LONG_EPISODE_S = 7200
 _PREFERRED_GAP_S = 100.0
-_SPONSOR_SHARE = 0.6
-_TITLE_CANDIDATES = 12
-_MAX_TITLE_CHARACTERS = 60
+_MOSTLY = 0.6
+_FEW_WORDS = 150
 
 
-def chapters(text: EpisodeText) -> list[Chapter]:
-    """Return titled chapters that start on whole seconds, from 0, or none where the episode is too short for three."""
-    made: list[Chapter] = []
-    for first, stop in pairwise([*first_sentences(text, opening_scores(text)), len(text.sentences)]):
-        start = float(np.floor(text.starts[first])) if first > 0 else 0.0
-        taken = {chapter.title.casefold() for chapter in made}
-        made.append(Chapter(start, _title(text, first, stop, taken)))
-    return made
+class Section(NamedTuple):
+    """A chapter before it is written."""
+
+    start: float
+    title: str
+    """The creator's, or what a part that is not the show is called. Otherwise it is empty."""
+    passage: Passage | None
+    """Its talk, without what is skipped. None where there is next to none."""
+
+
+def sections(text: EpisodeText) -> list[Section]:
+    """Return the creator's chapters, or else those found. The first starts at 0. Too short an episode has none."""
+    own = creators_chapters(text.episode)
+    if own:
+        middles = [(sentence.start + sentence.end) / 2 for sentence in text.sentences]
+        firsts = [bisect_left(middles, chapter.start) for chapter in own]
+    else:
+        firsts = first_sentences(text, opening_scores(text))
+        own = [Chapter(float(np.floor(text.starts[first])) if first else 0.0, "") for first in firsts]
+    bounds = pairwise([*firsts, len(text.sentences)])
+    return [_section(text, chapter, first, stop) for chapter, (first, stop) in zip(own, bounds, strict=True)]
+
+
+def talk_of(text: EpisodeText, first: int = 0, stop: int | None = None) -> Passage | None:
+    """Return the sentences from `first` up to `stop` that are the show itself, if there are any."""
+    kept = tuple(compress(text.sentences[first:stop], ~text.is_skipped[first:stop]))
+    return Passage(kept) if kept else None
+
+
+def _section(text: EpisodeText, chapter: Chapter, first: int, stop: int) -> Section:
+    word_counts = text.word_counts[first:stop]
+    if word_counts[text.is_ad[first:stop]].sum() > _MOSTLY * word_counts.sum():
+        return Section(chapter.start, chapter.title or "Sponsor", None)
+    talk_words = word_counts[~text.is_skipped[first:stop]].sum()
+    if talk_words <= min((1 - _MOSTLY) * word_counts.sum(), _FEW_WORDS):
+        edge = "Intro" if first == 0 else "Outro" if stop == len(text.sentences) else "Break"
+        return Section(chapter.start, chapter.title or edge, None)
+    return Section(chapter.start, chapter.title, talk_of(text, first, stop))
 
 
 def opening_scores(text: EpisodeText) -> np.ndarray:
@@ -64,32 +93,3 @@ def _best_apart(text: EpisodeText, scores: np.ndarray, wanted: int, gap_s: float
         chosen.append(best)
         is_free &= np.abs(starts - starts[best]) >= gap_s
     return chosen
-
-
-def _title(text: EpisodeText, first: int, stop: int, taken: set[str]) -> str:
-    """Name the things that this chapter, more than the others, is about. `taken` are earlier titles, case-folded."""
-    word_counts, keyphrases = text.word_counts[first:stop], text.keyphrases
-    if word_counts[text.is_ad[first:stop]].sum() > _SPONSOR_SHARE * word_counts.sum():
-        return "Sponsor"
-    if text.is_skipped[first:stop].all():
-        return "Intro" if text.starts[first] < text.episode.duration / 2 else "Outro"
-    keyness = keyphrases.keyness(first, stop)
-    keys = ranked(keyness)[:_TITLE_CANDIDATES]
-    subject = unit(
-        np.average(
-            text.embeddings[first:stop], axis=0, weights=np.sqrt(word_counts) * ~text.is_skipped[first:stop] + 1e-9
-        )
-    )
-    similarities = embed([keyphrases.spelling(key) for key in keys]) @ subject
-    scores = {key: keyness[key] * max(similarity, 0.02) for key, similarity in zip(keys, similarities, strict=True)}
-    best = keyphrases.best(scores, 3)
-    # A weak second phrase only muddies the first, unless another chapter has that one already.
-    has_strong_second = len(best) > 1 and scores[best[1]] > 0.35 * max(scores.values())
-    sizes = (2, 3, 1) if has_strong_second else (1, 2, 3)
-    titles = (listed([keyphrases.spelling(key) for key in best[:size]]) for size in sizes)
-    usable = (title for title in titles if 0 < len(title) <= _MAX_TITLE_CHARACTERS and title.casefold() not in taken)
-    title = next(usable, None) or title_of(
-        [text.sentences[at] for at in range(first, stop) if not text.is_skipped[at]][:8]
-    )
-    # "iPhone" keeps its spelling.
-    return title[0].upper() + title[1:] if title.split()[0].islower() else title

@@ -29,7 +29,7 @@ class EpisodeText:
         word_counts: (sentences,).
         starts: (sentences,), in seconds.
         is_skipped: (sentences,), true of each that is not the show.
-        is_ad, is_intro: (sentences,), true of those among them that are in an advert, and in the intro.
+        is_ad, is_intro, is_teaser: (sentences,), true of those among them that are in a part of that kind.
     """
 
     def __init__(self, annotated: AnnotatedEpisode, encode: Callable[[Sequence[str]], np.ndarray] = embed) -> None:
@@ -38,6 +38,7 @@ class EpisodeText:
         self.is_skipped = annotated.is_skipped()
         self.is_ad = annotated.is_skipped("advert")
         self.is_intro = annotated.is_skipped("intro")
+        self.is_teaser = annotated.is_skipped("teaser")
         self.word_counts = np.array([len(sentence.words) for sentence in self.sentences])
         self.starts = np.array([sentence.start for sentence in self.sentences])
         self._encode = encode

@@ -1,11 +1,10 @@
-"""One way in to every method of summarizing."""
+"""One way in to the methods of summarizing that the thesis compares."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from rhapsody_dataset.utils.llm import Client, LlmSettings
-from rhapsody_studio.summaries import by_llm, default, thesis
+from rhapsody_studio.summaries import thesis
 from rhapsody_studio.summaries.episode_text import EpisodeText
 
 
@@ -14,24 +13,20 @@ class Summarizer:
     """Summarizes episodes by one method, whose model loads once.
 
     Attributes:
-        method: One of `METHODS`.
-        words: The default and a language model write to this length, or to 80 words. The others are cut to it.
+        method: "first-minute", "abstractive" or "textrank".
+        words: The length to cut the summary to.
         model: The Hub name or folder of abstractive's model, or of textrank's encoder.
         variant: How textrank weighs an edge: "sum" or "multiply-average".
-        llm: The endpoint that the method "llm" asks.
     """
 
-    method: str = "default"
+    method: str
     words: int | None = None
     model: str | None = None
     variant: str = "sum"
-    llm: LlmSettings = field(default_factory=LlmSettings)
 
     @cached_property
     def _backend(self) -> Any:
-        """The method's client, model or encoder, or None where it needs none."""
-        if self.method == "llm":
-            return Client(self.llm)
+        """The method's model or encoder, or None where it needs none."""
         if self.method == "abstractive":
             return thesis.Abstractor(self.model)
         if self.method == "textrank" and self.model:
@@ -46,10 +41,6 @@ class Summarizer:
 
     def __call__(self, text: EpisodeText) -> str:
         """Return an episode's summary as one paragraph."""
-        if self.method == "default":
-            return default.summary(text, self.words or default.WORDS)
-        if self.method == "llm":
-            return by_llm.summary(text, self._backend, self.words or default.WORDS)
         if self.method == "abstractive":
             summary = self._backend(text)
         elif self.method == "textrank":

@@ -1,68 +1,63 @@
-"""A short title, in a clip's own words."""
+"""Titles and other lines in the speaker's own words: a whole sentence, as it would be quoted in print."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+import textwrap
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from rhapsody_dataset import Sentence
-from rhapsody_dataset.words import normalize_word
-from rhapsody_studio.summaries.quoting import lead_in_length
-from rhapsody_studio.text.embedding import embed
+from rhapsody_dataset.sentences import is_finished
+from rhapsody_studio.summaries.writing.passages import Passage, sentence_weights
+from rhapsody_studio.summaries.writing.terms import content_words
 
-MAX_CHARACTERS = 72
+MAX_TITLE_CHARACTERS = 100
+"""YouTube's limit. Past 72, a title counts as long."""
 
-_MIN_WORDS = 4
-# A title is shorter than a quotation, and does without these too.
-_MORE_LEAD_INS = (
-    *("well", "yes", "no", "because", "then", "also", "or", "actually", "basically"),
-    *("i think", "i mean", "you know", "i guess", "i feel like"),
+_TITLE_CHARACTERS = range(20, 73)
+_POINT_CHARACTERS = range(50, 181)
+_NEEDS_ITS_NEIGHBOURS = re.compile(
+    r"^(?:it|that|this|these|those|they|he|she|because|which|or|then|also|to|of|for|with|like)\b"
+    r"|\b(?:he|she|him|them|earlier|i said|you said)\b",
+    re.IGNORECASE,
 )
-_JOINS = frozenset("and but because so which when where if that while".split())
-_CANNOT_CLOSE = _JOINS | frozenset(
-    "a an the of to in on for with or is are was my your our i you we like um uh as at".split()
+_UNCLEAN = re.compile(
+    r"\b(?:um+|uh+|you know|i mean|kind of|sort of|yeah)\b|\b(\w+),? \1\b|--|\.\.\.|[\[\]…]|, (?:right|like)\b", re.I
 )
-_VAGUE = frozenset("it its that thats this these those they theyre them he she there to of for with".split())
-_FILLERS = ("um", "uh", "like")
-_EDGE_PUNCTUATION = re.compile(r"""^["“]+|[.,;:…–—"”-]+$""")
-# These are added to a clause's cosine with the whole clip.
-_OPENING_QUESTION_GAIN, _SENTENCE_EDGE_GAIN, _VAGUE_START_COST, _STUMBLE_COST = 0.1, 0.07, 0.15, 0.08
+# These count against a sentence whose weight among the passage's is from 0 to 1.
+_FAULT_COST, _EMPTY_COST, _LENGTH_COST_A_CHARACTER = 0.5, 1.0, 0.025
+_MIN_CONTENT_WORDS = 2
 
 
-def title_of(sentences: Sequence[Sentence]) -> str:
-    """Return the clause that best stands for the whole clip, favouring whole sentences and an opening question."""
-    gains = {}
-    for index, sentence in enumerate(sentences):
-        for clause, gain in _clauses([word.text for word in sentence.words]):
-            is_opening_question = index < 2 and clause.endswith("?")
-            gains[clause] = gain + _OPENING_QUESTION_GAIN if is_opening_question else gain
-    whole = " ".join(sentence.text for sentence in sentences)
-    if gains:
-        embeddings = embed([whole, *gains])
-        scores = embeddings[1:] @ embeddings[0] + list(gains.values())
-        title = list(gains)[int(np.argmax(scores))]
-    else:
-        title = whole if len(whole) <= MAX_CHARACTERS else whole[:MAX_CHARACTERS].rsplit(" ", 1)[0]
-    return title[:1].upper() + title[1:]
+def title_of(sentences: Sequence[Sentence], taken: Collection[str] = ()) -> str:
+    """Return the short, clean sentence that best stands for a passage, other than those `taken`.
+
+    Only where every sentence is too long for a title is one cut short, with an ellipsis.
+    """
+    passage = Passage(tuple(sentences))
+    titles = [passage.printed[at].removesuffix(".") for at in _ranked(passage, _TITLE_CHARACTERS)]
+    fitting = [title for title in titles if len(title) <= MAX_TITLE_CHARACTERS and content_words(title)]
+    title = next((title for title in fitting if title not in taken), titles[0])
+    shortened = textwrap.shorten(title, MAX_TITLE_CHARACTERS, placeholder="…")
+    return title[: MAX_TITLE_CHARACTERS - 1] + "…" if shortened == "…" else shortened
 
 
-def _clauses(words: list[str]) -> Iterator[tuple[str, float]]:
-    """Yield each run of a sentence's clauses that could be a title, with what its form adds to its score."""
-    plain = [normalize_word(word) for word in words]
-    breaks = [index for index in range(1, len(words)) if words[index - 1][-1] in ",;:–—" or plain[index] in _JOINS]
-    firsts = [index + lead_in_length(words[index:], before_a_subject=_MORE_LEAD_INS) for index in (0, *breaks)]
-    for first in dict.fromkeys(firsts):
-        for stop in (*breaks, len(words)):
-            clause, held = _EDGE_PUNCTUATION.sub("", " ".join(words[first:stop])), plain[first:stop]
-            if len(held) < _MIN_WORDS or len(clause) > MAX_CHARACTERS or held[-1] in _CANNOT_CLOSE:
-                continue
-            stumbles = sum(word in _FILLERS or word == previous for previous, word in pairwise(held))
-            gain = -_STUMBLE_COST * stumbles
-            if first == firsts[0]:
-                gain += _SENTENCE_EDGE_GAIN
-            if stop == len(words):
-                gain += _SENTENCE_EDGE_GAIN
-            if held[0] in _VAGUE or held[0] in _JOINS:
-                gain -= _VAGUE_START_COST
-            yield clause, gain
+def quoted_point(passage: Passage) -> tuple[float, str]:
+    """Return when the sentence starts that best makes a passage's point, and that sentence in quotation marks."""
+    ranked = _ranked(passage, _POINT_CHARACTERS)
+    best = next((at for at in ranked if not passage.printed[at].endswith("?")), ranked[0])
+    return passage.sentences[best].start, f"“{passage.printed[best]}”"
+
+
+def _ranked(passage: Passage, characters: range) -> list[int]:
+    """Return the sentences' indices, from the one that is most worth quoting at this length."""
+    weights = np.array(sentence_weights(passage.printed))
+    merits = weights / (weights.max() or 1.0)
+    for at, (sentence, text) in enumerate(zip(passage.sentences, passage.printed, strict=True)):
+        is_whole = is_finished(sentence) and (at == 0 or is_finished(passage.sentences[at - 1]))
+        faults = len(_NEEDS_ITS_NEIGHBOURS.findall(text)) + len(_UNCLEAN.findall(text)) + text.count('"') % 2
+        merits[at] -= _FAULT_COST * (faults if is_whole else faults + 1)
+        merits[at] -= _LENGTH_COST_A_CHARACTER * max(characters.start - len(text), len(text) - characters.stop, 0)
+        if len(content_words(text)) < _MIN_CONTENT_WORDS:
+            merits[at] -= _EMPTY_COST
+    return np.argsort(-merits, kind="stable").tolist()

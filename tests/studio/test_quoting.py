@@ -104,6 +104,20 @@ def test_a_lead_in_is_never_the_whole_sentence():
     assert lead_in_length(["Yeah,", "okay."]) == 1
 
 
-@pytest.mark.network
 def test_a_title_loses_its_lead_in():
-    assert title_of([sentence("Well, I think we should move the hives.")]) == "We should move the hives"
+    assert title_of([sentence("So, um, we should move the hives.")]) == "We should move the hives"
+
+
+def test_a_title_is_the_whole_clean_sentence_that_needs_no_other():
+    said = [
+        "It was hard for him to move the hives.",
+        "Bees hate it when you move the hives.",
+        "Hives, you know the hives.",
+    ]
+    assert title_of(list(map(sentence, said))) == "Bees hate it when you move the hives"
+
+
+def test_only_a_sentence_too_long_for_any_title_is_cut_and_that_shows():
+    title = title_of([sentence("Bees " + " ".join(f"visit{at}" for at in range(30)) + ".")])
+    assert title.endswith("…")
+    assert len(title) <= 100

@@ -10,8 +10,8 @@ import pytest
 from rhapsody_dataset import Episode
 from rhapsody_studio.criteria import proxies
 from rhapsody_studio.summaries.chapters import opening_scores
-from rhapsody_studio.summaries.default import sentence_scores
 from rhapsody_studio.summaries.episode_text import EpisodeText
+from rhapsody_studio.summaries.extractive import sentence_scores
 from tests.helpers import words_of
 from tests.predictions import with_predictions
 

@@ -10,10 +10,10 @@ from rhapsody_dataset import Episode, audio
 from rhapsody_dataset.transcripts import read_transcript
 from rhapsody_studio.rendering import mixing
 from rhapsody_studio.rendering.sound import RATE, measure
-from rhapsody_studio.summaries import default, thesis
-from rhapsody_studio.summaries.chapters import chapters, first_sentences
+from rhapsody_studio.summaries import thesis
+from rhapsody_studio.summaries.chapters import first_sentences
 from rhapsody_studio.summaries.episode_text import EpisodeText
-from rhapsody_studio.summaries.voices import voices
+from rhapsody_studio.summaries.writing.writer import Writer
 from rhapsody_studio.text.annotation import annotate
 from tests import fakes
 from tests.helpers import EXAMPLE, PLAIN, chatter, episode_of, mixed_lines, refused, srt_of, succeeded, words_of
@@ -47,26 +47,26 @@ def summarize(cli, folder, *options, lines=LINES):
 
 
 @pytest.fixture(scope="module")
-def default_summary():
+def quoted_summary():
     episode = episode_of(AD + chatter(9) + " " + INTRO + talk_about(TOPICS[0], 24) + chatter(20))
-    return default.summary(EpisodeText(annotate(episode)))
+    return Writer("quote").write(EpisodeText(annotate(episode))).summary
 
 
 @pytest.mark.network
-def test_the_default_tells_who_speaks_and_on_what(default_summary):
-    assert default_summary.startswith("Ada Lovell and Bo Tanaka on hive")
-    assert "how a beekeeper looks after a hive" in default_summary
+def test_a_quoted_summary_tells_who_speaks_and_on_what(quoted_summary):
+    assert quoted_summary.startswith("With Ada Lovell and Bo Tanaka. From the episode: “")
+    assert "how a beekeeper looks after a hive" in quoted_summary
 
 
 @pytest.mark.network
-def test_the_default_leaves_out_the_advert_and_the_greeting(default_summary):
-    assert "Zorbo" not in default_summary
-    assert "welcome" not in default_summary
+def test_a_quoted_summary_leaves_out_the_advert_and_the_greeting(quoted_summary):
+    assert "Zorbo" not in quoted_summary
+    assert "welcome" not in quoted_summary
 
 
 @pytest.mark.network
-def test_the_default_keeps_to_its_length(default_summary):
-    assert len(default_summary.split()) <= default.WORDS
+def test_a_quoted_summary_keeps_to_its_length(quoted_summary):
+    assert len(quoted_summary.split()) <= 80
 
 
 @pytest.mark.slow
@@ -77,15 +77,10 @@ def test_a_real_summary_keeps_so_far_whole(cli, shared_data):
     assert "So far this year" in json.loads(out)["summary"]
 
 
-def test_nobody_is_named_where_the_episode_does_not_say():
-    episode = episode_of(f"I'm American. I'm Googling it. I'm Sorry. {chatter(9)}")
-    assert voices(EpisodeText(with_predictions(episode))) == []
-
-
 @pytest.fixture(scope="module")
 def three_topics():
     episode = episode_of("".join(talk_about(topic, 66) for topic in TOPICS))
-    return episode, chapters(EpisodeText(with_predictions(episode)))
+    return episode, Writer("quote").write(EpisodeText(with_predictions(episode))).chapters
 
 
 @pytest.mark.network
@@ -96,10 +91,10 @@ def test_chapters_start_where_the_topic_changes(three_topics):
 
 
 @pytest.mark.network
-def test_chapters_are_named_for_their_topic(three_topics):
+def test_a_quoted_chapter_title_is_a_whole_sentence_of_its_own(three_topics):
     _, found = three_topics
-    for subject, chapter in zip(SUBJECTS, found, strict=True):
-        assert subject in chapter.title.lower()
+    for topic, chapter in zip(TOPICS, found, strict=True):
+        assert f"{chapter.title}." in re.findall(r"\S.*?\.", topic)
 
 
 @pytest.mark.network
@@ -126,6 +121,21 @@ def test_chapter_files_hold_the_chapters(cli, tmp_path):
 
 
 @pytest.mark.network
+def test_show_notes_hold_the_summary_the_takeaways_and_the_chapters(cli, tmp_path):
+    result = summarize(cli, tmp_path, "--out", tmp_path)
+    summary, takeaways, chapters = (tmp_path / "a.show-notes.txt").read_text(encoding="utf-8").split("\n\n")
+    assert summary == result["summary"]
+    assert result["takeaways"][0]["title"] in takeaways
+    assert chapters == "Chapters\n" + (tmp_path / "a.chapters.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.network
+@pytest.mark.parametrize("words", [1, 5, 12, 30])
+def test_a_quoted_summary_keeps_to_the_words_asked_for(cli, tmp_path, words):
+    assert 0 < len(summarize(cli, tmp_path, "--words", words)["summary"].split()) <= words
+
+
+@pytest.mark.network
 def test_what_summarize_wrote_is_not_taken_for_an_episode(cli, tmp_path):
     summarize(cli, tmp_path, "--out", tmp_path)
     assert len(succeeded(cli("summarize", tmp_path, "--json")).splitlines()) == 1
@@ -134,7 +144,7 @@ def test_what_summarize_wrote_is_not_taken_for_an_episode(cli, tmp_path):
 @pytest.mark.network
 def test_too_short_an_episode_has_a_summary_and_no_chapters(cli, tmp_path):
     result = summarize(cli, tmp_path, lines=PLAIN)
-    assert list(result) == ["format", "id", "method", "summary", "chapters"]
+    assert list(result) == ["format", "id", "method", "summary", "chapters", "takeaways"]
     assert result["chapters"] == []
 
 

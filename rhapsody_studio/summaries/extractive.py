@@ -1,9 +1,10 @@
-"""The default summary: who speaks and about what, then the few sentences that say most as a description would.
+"""A summary in the speakers' own words: the few sentences that say most as a description would.
 
 A linear model scores the sentences. training/fit_summaries.py fits it to creators' own descriptions.
 """
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,13 +12,10 @@ from rhapsody_dataset.sentences import is_finished
 from rhapsody_studio.summaries.episode_text import WEIGHTS, EpisodeText
 from rhapsody_studio.summaries.quoting import tidied
 from rhapsody_studio.summaries.summary_features import summary_features
-from rhapsody_studio.summaries.voices import voices
 from rhapsody_studio.text.features import load_model
 from rhapsody_studio.text.keyphrases import listed
 from rhapsody_studio.text.script import spoken
 
-WORDS = 80
-_TOPICS = 3
 _MIN_QUOTE_WORDS, _MAX_QUOTE_WORDS = 7, 48
 # These three are in the units of the model's scores.
 _REPEAT_COST, _DANGLING_COST, _FOLLOWING_GAIN = 1.5, 0.3, 0.4
@@ -35,16 +33,20 @@ _SHOW_NAME = re.compile(r"(?i:welcome (?:back )?to|listening to|episode \w+ of) 
 _OWN_NAME = re.compile(r"\b(?:I['’]m|I am) [A-Z]")
 
 
-def summary(text: EpisodeText, words: int = WORDS) -> str:
-    """Return a heading and some of the episode's sentences, in their order, within `words` words."""
-    heading = _heading(text)
+def summary(text: EpisodeText, people: Sequence[str], words: int) -> str:
+    """Return who takes part, and some of the episode's sentences as quotations, within `words` words."""
+    heading = f"With {listed(people)}. From the episode:" if people else "From the episode:"
     quotes = [tidied(sentence) for sentence in text.sentences]
     scores = sentence_scores(text) - _DANGLING_COST * np.array([_dangling_signs(quote) for quote in quotes])
     scores[~quotable(text, quotes)] = -np.inf
     lengths = np.array([len(quote.split()) for quote in quotes])
-    chosen = _choose(scores, lengths, text.embeddings, room=words - len(heading.split()))
-    whole = " ".join([heading, *(quotes[index] for index in sorted(chosen))])
-    return " ".join(whole.split()[:words])
+    room = words - len(heading.split())
+    if chosen := _choose(scores, lengths, text.embeddings, room):
+        return " ".join([heading, *(f"“{quotes[index]}”" for index in sorted(chosen))])
+    # No whole sentence fits, or none is long enough to say much.
+    best = int(scores.argmax() if np.isfinite(scores).any() else (lengths * ~text.is_skipped).argmax())
+    kept = quotes[best].split()[:words]
+    return "" if text.is_skipped[best] else f"“{' '.join(kept)}{'…' if len(kept) < lengths[best] else ''}”"
 
 
 def sentence_scores(text: EpisodeText) -> np.ndarray:
@@ -82,16 +84,6 @@ def _choose(scores: np.ndarray, lengths: np.ndarray, embeddings: np.ndarray, roo
         similarity = np.maximum(similarity, embeddings @ embeddings[best])
         room -= lengths[best]
         floor = _MIN_SHARE_OF_BEST * scores[chosen[0]]
-
-
-def _heading(text: EpisodeText) -> str:
-    """Return "Ada and Bo on bees, honey and mites.", or as much of that as is known."""
-    keyphrases, show_words = text.keyphrases, set(_show_name(text).split())
-    keyness = {key: score for key, score in keyphrases.keyness().items() if not show_words.issuperset(key)}
-    heading = listed(voices(text))
-    if topics := [keyphrases.spelling(key) for key in keyphrases.best(keyness, _TOPICS)]:
-        heading = f"{heading} on {listed(topics)}".lstrip()
-    return f"{heading[0].upper()}{heading[1:]}." if heading else ""
 
 
 def _show_name(text: EpisodeText) -> str:

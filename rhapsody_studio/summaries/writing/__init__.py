@@ -1,0 +1,1 @@
+"""The writer: titles, post copy and the parts of a summary, each checked against what the episode says."""

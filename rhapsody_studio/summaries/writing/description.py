@@ -1,0 +1,91 @@
+"""An episode's description: composed from checked lines, or a language model's with every sentence checked."""
+
+import re
+from collections.abc import Sequence
+
+from rhapsody_studio.summaries.writing.checks import Evidence
+from rhapsody_studio.summaries.writing.choosing import Line
+from rhapsody_studio.summaries.writing.terms import content_words, is_common, stem, words_of
+from rhapsody_studio.text.keyphrases import listed
+
+_WORDS_A_TOPIC = 16
+_TOPICS_A_SENTENCE = 3
+# A topic with "and" in it muddles a list.
+_LIST_COST = 0.15
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bSen)(?<!\bProf)([.?!][\"”]?) (?=\W?[A-Z0-9])"
+)
+
+
+def composed(people: Sequence[str], subject: str | None, topics: Sequence[Line], words: int) -> str:
+    """Say who talks about what, within `words` words, or return "" if nothing fits.
+
+    A small model's own paragraphs invent, so it writes only the subject and the topics, and nobody is made to claim
+    anything. The surest topics that do not repeat each other are given, in the episode's order.
+    """
+    chosen = _distinct(topics, subject or "")[: max(_TOPICS_A_SENTENCE, words // _WORDS_A_TOPIC)]
+    for named in (people, ()):
+        for count in reversed(range(len(chosen) + 1)):
+            text = _prose(named, subject, [line.text for line in topics if line in chosen[:count]])
+            if 0 < len(text.split()) <= words:
+                return text
+    return ""
+
+
+def checked(description: str, evidence: Evidence, words: int) -> str:
+    """Return a description without the sentences that invent, or that run past `words` words."""
+    kept: list[str] = []
+    for sentence in _SENTENCE_END.sub("\\1\n", description).split("\n"):
+        if evidence.invention(sentence) or "://" in sentence:
+            # The next sentence may go on about "her", who is no longer there.
+            break
+        if kept and len(" ".join([*kept, sentence]).split()) > words:
+            break
+        kept.append(sentence)
+    return " ".join(kept)
+
+
+def _distinct(topics: Sequence[Line], subject: str) -> list[Line]:
+    """Return the topics from the surest down, without any that mostly repeats the subject or a surer one."""
+    chosen: list[Line] = []
+    covered = [set(map(stem, content_words(subject)))]
+    for line in sorted(topics, key=lambda line: _LIST_COST * (" and " in line.text) - line.merit):
+        stems = set(map(stem, content_words(line.text)))
+        if not re.search(r"[,?:!]", line.text) and all(2 * len(stems & others) < len(stems) for others in covered):
+            chosen.append(line)
+            covered.append(stems)
+    return chosen
+
+
+def _prose(people: Sequence[str], subject: str | None, topics: Sequence[str]) -> str:
+    topics = [_mid_sentence(topic) for topic in topics]
+    groups = [_series(topics[at : at + _TOPICS_A_SENTENCE]) for at in range(0, len(topics), _TOPICS_A_SENTENCE)]
+    if not subject and not groups:
+        return ""
+    if len(people) > 1:
+        opening = f"{listed(people)} discuss"
+    else:  # one name may be the host's, while a guest does the talking
+        opening = f"This episode with {people[0]} is about" if people else "This episode is about"
+    sentences = [f"{opening} {_mid_sentence(subject) if subject else groups.pop(0)}."]
+    leads = ["The episode covers" if len(people) > 1 else "It covers", "It also looks at"]
+    if not subject:
+        leads[0] = leads[0].replace("covers", "also covers")
+    sentences += [f"{leads[at % 2]} {group}." for at, group in enumerate(groups)]
+    return " ".join(sentences)
+
+
+def _series(items: Sequence[str]) -> str:
+    """Join phrases, with a comma before the last "and" where they are many or hold one themselves."""
+    if len(items) > 2 or (len(items) == 2 and " and " in " ".join(items)):
+        return f"{', '.join(items[:-1])}, and {items[-1]}"
+    return listed(items)
+
+
+def _mid_sentence(phrase: str) -> str:
+    """Take the capital off a first word that is no name, nor the start of one such as "Wall Street"."""
+    first, second, *_ = [*words_of(phrase), "", ""]
+    starts_a_name = (
+        second[:1].isupper() and bool(content_words(first)) and not first.endswith("ing") and second[1:].islower()
+    )
+    is_plain = is_common(first) and first[1:] == first[1:].lower() and not starts_a_name
+    return phrase[0].lower() + phrase[1:] if is_plain else phrase

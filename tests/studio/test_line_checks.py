@@ -1,0 +1,105 @@
+import pytest
+
+from rhapsody_studio.summaries.writing import description
+from rhapsody_studio.summaries.writing.checks import Evidence
+from rhapsody_studio.summaries.writing.choosing import SMALL_MODEL, Line, best_line, fault
+from rhapsody_studio.summaries.writing.drafts import Draft
+
+SAID = [
+    "We lost twelve hives in the winter of 2019.",
+    "The mites did not kill the queen.",
+    "Ada Lovell sells honey in Kyoto for 3 million yen.",
+    "Bo Tanaka said the frames were rotten.",
+    "Sugar syrup keeps a weak colony alive.",
+    "Lovell might close the shop.",
+]
+
+
+@pytest.fixture
+def evidence():
+    return Evidence(SAID, known=["Bees of Osaka"], speakers=["Cy Okafor"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Losing 12 hives in 2019",
+        "Ada Lovell's honey",
+        "Honey for 3 million yen",
+        "Keeping bees in Osaka",
+        "Cy Okafor explains the winter",
+        "Bo Tanaka says the frames were rotten",
+        "Why “sugar syrup keeps a weak colony alive”",
+    ],
+)
+def test_what_is_said_or_known_may_be_written(evidence, line):
+    assert evidence.invention(line) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "invention"),
+    [
+        ("Selling honey in Tokyo", "Tokyo"),
+        ("Putin sells honey", "Putin"),
+        ("The honey of Ada Tanaka", "Ada Tanaka"),
+        ("Losing twenty hives", "20"),
+        ("Losing 12 queens", "12"),
+        ("Honey for 3 billion yen", "3"),
+        ("Honey for 3 yen", "3"),
+        ("Why “the mites won”", "“the mites won”"),
+        ("Ada Lovell explains the winter", "Ada Lovell as a speaker"),
+        ("A hard winter, according to Ada Lovell", "Ada Lovell as a speaker"),
+    ],
+)
+def test_an_invention_is_found(evidence, line, invention):
+    assert evidence.invention(line) == invention
+
+
+@pytest.mark.parametrize(
+    ("task", "line", "cause"),
+    [
+        ("title", "How the mites killed the queen", "a negation that differs"),
+        ("title", "Sugar syrup never keeps a colony alive", "a negation that differs"),
+        ("title", "The secret economics of urban farming", "too many words that are not said"),
+        ("point", "Lovell will close the shop for good.", "a dropped hedge"),
+        ("point", "The colony was lost to the winter syrup.", "words that are not said together"),
+        ("title", "Why he lost the hives", "its form"),
+        ("title", "Buy honey at https://honey.example", "its form"),
+        ("topic", "Honey and selling honey", "a repeated word"),
+        ("title", "Hives", "its length"),
+    ],
+)
+def test_a_line_that_changes_the_meaning_or_reads_badly_has_a_fault(evidence, task, line, cause):
+    assert fault(task, line, evidence, SMALL_MODEL) == cause
+
+
+def test_the_likeliest_draft_without_a_fault_is_chosen(evidence):
+    drafts = [Draft("Selling honey in Tokyo", -0.1), Draft("selling honey in Kyoto.", -0.5), Draft("A weak colony", -2)]
+    assert best_line("title", drafts, evidence, SMALL_MODEL).text == "Selling honey in Kyoto"
+
+
+TOPICS = [
+    Line("Why hives fail", -0.5),
+    Line("Kyoto honey", -0.2),
+    Line("Feeding syrup", -0.9),
+    Line("Hives that fail", -1),
+]
+
+
+def test_a_description_lists_distinct_topics_in_order():
+    assert description.composed(["Ada Lovell", "Bo Tanaka"], "Keeping bees", TOPICS, 80) == (
+        "Ada Lovell and Bo Tanaka discuss keeping bees. "
+        "The episode covers why hives fail, Kyoto honey, and feeding syrup."
+    )
+
+
+def test_a_short_description_keeps_the_surest_topics():
+    assert (
+        description.composed([], "Keeping bees", TOPICS, 10)
+        == "This episode is about keeping bees. It covers Kyoto honey."
+    )
+
+
+def test_a_language_models_description_ends_before_its_first_invention(evidence):
+    written = "Cy Okafor talks about hives. Senator Ada Lovell explains honey. She also sells it."
+    assert description.checked(written, evidence, 80) == "Cy Okafor talks about hives."
