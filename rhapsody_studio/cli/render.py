@@ -18,6 +18,7 @@ def add_parser(commands: Commands) -> None:
         "--config", type=Path, metavar="FILE", help="a show's settings (default: the nearest rhapsody.toml)"
     )
     add_video(parser)
+    parser.add_argument("--tighten", action="store_true", help="also cut out fillers, stammers and long pauses")
     parser.set_defaults(run=run_render)
 
     summary = "mark clips as posted, so that they are not offered again"
@@ -32,7 +33,12 @@ def run_render(arguments: argparse.Namespace) -> int:
     from rhapsody_studio.api.rendering import render
 
     report = render(
-        arguments.selection, arguments.out, video=arguments.video, media=arguments.media, config=arguments.config
+        arguments.selection,
+        arguments.out,
+        video=arguments.video,
+        media=arguments.media,
+        config=arguments.config,
+        tighten=arguments.tighten,
     )
     tell(f"Open {report}")
     return 0

@@ -2,12 +2,13 @@
 
 A mark names its episode, and the file's `[[episodes]]` tie each name to a fingerprint. So marks follow an episode that
 is renamed or corrected, and do not pass to another that takes its name. A name with no fingerprint, as in format 1 or
-in a mark written by hand, means whichever episode of the folder has it. The file is only added to, so comments stay.
+in a mark written by hand, means whichever episode of the folder has it. Every change keeps the comments.
 """
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from itertools import chain, count
@@ -16,15 +17,16 @@ from typing import Annotated
 
 from pydantic import TypeAdapter
 
-from rhapsody_dataset import Episode, Word
+from rhapsody_dataset import Episode, RhapsodyError, Word
 from rhapsody_dataset.sources.identity import Fingerprint, Known, Register
 from rhapsody_dataset.utils.documents import errors_naming, parse_toml
-from rhapsody_dataset.utils.files import folded, sole_writer, whole_text, write_text
+from rhapsody_dataset.utils.files import folded, sole_writer, whole_text
 from rhapsody_dataset.utils.formats import check_format
 from rhapsody_dataset.utils.text_files import read_text
 from rhapsody_dataset.utils.validation import validated
 from rhapsody_dataset.words import normalize_word
 from rhapsody_studio.show.ranges import IN_ORDER, Range, Seconds, table_of
+from rhapsody_studio.show.toml_editing import without_tables, write_toml
 
 FILE = "rhapsody.posted.toml"
 
@@ -33,6 +35,7 @@ _FORMAT_LINE = re.compile(r"(?m)^[ \t]*format[ \t]*=.*$")
 _OPENING_WORDS = 8
 # Two transcripts of one cut put a word this far apart.
 _MIN_SHIFT_S = 2.0
+_MIN_SHARED = 0.8
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,12 @@ class Mark(Range):
         found = [at for at, text in enumerate(spoken) if text == wanted[0] and spoken[at : at + len(wanted)] == wanted]
         shift = episode.words[found[0]].start - self.opening_at if len(found) == 1 else 0.0
         return (start + shift, end + shift) if abs(shift) > _MIN_SHIFT_S else (start, end)
+
+
+def is_same_stretch(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    """Whether two starts and ends are those of one clip, but for a few words at either end."""
+    shared = min(one[1], other[1]) - max(one[0], other[0])
+    return shared >= _MIN_SHARED * max(one[1] - one[0], other[1] - other[0])
 
 
 @dataclass(frozen=True)
@@ -121,14 +130,43 @@ def add_marks(folder: Path, fingerprint: Fingerprint, names: Sequence[str], mark
     """
     path, marks = folder / FILE, list(marks)
     if _additions(_read(path), fingerprint, names, marks):
-        with sole_writer(folder / ".rhapsody.posted.lock", f"Another run is writing to {path}."):
+        with _sole_writer_of(path):
             stored = _read(path)
             text, replaced = _FORMAT_LINE.subn(f"format = {_FORMAT}", stored.text, count=1)
             text = text if replaced else f"format = {_FORMAT}\n{text}"
             text += _additions(stored, fingerprint, names, marks)
             _Marks(text, path)  # a file that was rewritten by hand may not take more tables
-            write_text(path, text)
+            write_toml(path, text)
     return path
+
+
+def remove_marks(folder: Path, fingerprint: Fingerprint, names: Sequence[str], unwanted: Callable[[Mark], bool]) -> int:
+    """Remove the unwanted among a folder's marks of one episode, and return how many. See `read_marks`.
+
+    A mark that names no episode is of all the folder's episodes, and stays.
+    """
+    path = folder / FILE
+
+    def places(stored: _Marks) -> list[int]:
+        own = stored.of(fingerprint, names)
+        return [
+            at for at, mark in enumerate(stored.marks) if mark.episode is not None and mark in own and unwanted(mark)
+        ]
+
+    if not places(_read(path)):
+        return 0
+    with _sole_writer_of(path):
+        stored = _read(path)
+        found = places(stored)
+        text = without_tables(stored.text, "posted", found)
+        if len(_Marks(text, path).marks) != len(stored.marks) - len(found):
+            raise RhapsodyError(f"{path} does not give each mark its own [[posted]] table. Remove this one by hand.")
+        write_toml(path, text)
+    return len(found)
+
+
+def _sole_writer_of(path: Path) -> AbstractContextManager[None]:
+    return sole_writer(path.with_name(".rhapsody.posted.lock"), f"Another run is writing to {path}.")
 
 
 def _additions(stored: _Marks, fingerprint: Fingerprint, names: Sequence[str], marks: Sequence[Mark]) -> str:

@@ -55,6 +55,11 @@ def _in_order(stretch: Range) -> Range:
 IN_ORDER = AfterValidator(_in_order)
 
 
+def respelt_key(key: str) -> str:
+    """Return our spelling of a key that may have capitals, dashes or British spelling."""
+    return key.lower().replace("-", "_").replace("colour", "color")
+
+
 def table_of(record: type, name: str = "") -> BeforeValidator:
     """Take a dataclass's keys in any case, with dashes or British spelling, and refuse any other key.
 
@@ -66,7 +71,7 @@ def table_of(record: type, name: str = "") -> BeforeValidator:
     def respelt(values: Any, info: ValidationInfo) -> Any:
         if not isinstance(values, dict):
             return values
-        values = {key.lower().replace("-", "_").replace("colour", "color"): value for key, value in values.items()}
+        values = {respelt_key(key): value for key, value in values.items()}
         check_keys(values, [entry.name for entry in fields(record)], f"{info.context} {name}".strip())
         return values
 
