@@ -23,6 +23,7 @@ from rhapsody_studio.cli import (
     push,
     render,
     search,
+    serve,
     summarize,
     trailer,
     train,
@@ -31,6 +32,7 @@ from rhapsody_studio.cli import (
 from rhapsody_studio.cli.shared import report_error
 
 _COMMANDS = (
+    serve,
     highlights,
     render,
     summarize,

@@ -1,0 +1,178 @@
+"""Saving, undoing and redoing an episode's edits, each against the revision that a page last saw."""
+
+import shutil
+import threading
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset.sources.identity import Fingerprint
+from rhapsody_dataset.utils import cache
+from rhapsody_studio.api.studio.edits import check_edits, edited_clip, first_edits
+from rhapsody_studio.api.studio.following import follow
+from rhapsody_studio.api.studio.history import FILE, History, Record, earlier_path, read_history
+from rhapsody_studio.api.studio.review import Review
+from rhapsody_studio.api.studio.root import ConflictError
+from rhapsody_studio.clips.selection import Clip, Selection, Span
+from rhapsody_studio.clips.selection_file import read_selection
+from rhapsody_studio.rendering.rewriting import holds_episode
+from rhapsody_studio.show.posted import is_same_stretch
+
+# One studio holds a folder, so only its own threads can meet here.
+_LOCK = threading.Lock()
+
+
+class EditState(NamedTuple):
+    """An episode's edits as they stand."""
+
+    revision: str
+    """Changes with them, whoever changes them."""
+    edits: Record
+    can_undo: bool
+    can_redo: bool
+
+
+class StaleEditsError(ConflictError):
+    """The edits have changed since the revision that was given."""
+
+    def __init__(self, review: Review, state: EditState) -> None:
+        super().__init__("This episode was changed elsewhere, such as in another tab. Your last change is not saved.")
+        self.review, self.state = review, state
+
+
+class Editor:
+    """The edits of one episode. Whether a clip is posted is read from the marks, which commands change too."""
+
+    def __init__(self, review: Review) -> None:
+        self._review = review
+
+    def state(self) -> EditState:
+        """Return the edits in force."""
+        with _LOCK:
+            return self._state(self._history())
+
+    def save(self, revision: str, edits: Record, group: str = "") -> EditState:
+        """Put edits in force. Consecutive ones of one `group`, such as a title's letters, are undone together."""
+        check_edits(edits, self._review.selection.episode.duration)
+        with self._changing(revision) as (history, before):
+            if edits != before:
+                was_posted = {clip["id"]: clip["posted"] for clip in before["clips"]}
+                ticks = {clip["id"]: bool(clip.get("posted")) for clip in edits["clips"]}
+                self._mark(before, edits)
+                history.add(edits, group, {key: on for key, on in ticks.items() if on != was_posted.get(key, False)})
+                history.write(self._review.results)
+            return self._state(history)
+
+    def undo(self, revision: str) -> EditState:
+        """Go back one step, if there is one."""
+        return self._move(revision, -1)
+
+    def redo(self, revision: str) -> EditState:
+        """Go forward one step, if one was undone."""
+        return self._move(revision, 1)
+
+    def add_clip(self, clip: Clip) -> str:
+        """Add a clip, unless there is one of the same stretch, and return its id."""
+        with self._changing(None) as (history, edits):
+            kept = (each for each in edits["clips"] if not each.get("dropped"))
+            if same := next((each for each in kept if is_same_stretch(_span(each), (clip.start, clip.end))), None):
+                return same["id"]
+            added = edited_clip(clip, uuid.uuid4().hex[:12])
+            history.add({**edits, "clips": [*edits["clips"], added]})
+            history.write(self._review.results)
+            return added["id"]
+
+    def pin(self, revision: str) -> Record:
+        """Return a revision's edits for an export. They are stored from now on, even if nothing was edited yet."""
+        with self._changing(revision) as (history, edits):
+            if not history.changes:
+                history.write(self._review.results)
+            return edits
+
+    def _move(self, revision: str, direction: int) -> EditState:
+        with self._changing(revision) as (history, before):
+            target = history.position + direction
+            if 0 <= target < len(history.steps):
+                # A mark that a command made meanwhile is no part of any step, and stays.
+                ticks = history.steps[max(target, history.position)].ticks
+                posted = {clip["id"]: clip["posted"] for clip in before["clips"]}
+                posted |= {clip_id: is_ticked == (direction > 0) for clip_id, is_ticked in ticks.items()}
+                history.position = target
+                self._mark(before, _with_posted(history.edits, posted))
+                history.write(self._review.results)
+            return self._state(history)
+
+    @contextmanager
+    def _changing(self, revision: str | None) -> Iterator[tuple[History, Record]]:
+        with _LOCK:
+            history = self._history()
+            state = self._state(history)
+            if revision not in (None, state.revision):
+                raise StaleEditsError(self._review, state)
+            yield history, state.edits
+
+    def _state(self, history: History) -> EditState:
+        marked = self._review.marks().values()
+        posted = {
+            clip["id"]: any(is_same_stretch(_span(clip), span) for span in marked) for clip in history.edits["clips"]
+        }
+        edits = _with_posted(history.edits, posted)
+        can_undo, can_redo = history.position > 0, history.position < len(history.steps) - 1
+        return EditState(cache.key([history.words_key, edits])[:16], edits, can_undo, can_redo)
+
+    def _mark(self, before: Record, after: Record) -> None:
+        """Make the marks follow the Posted boxes. A posted clip takes its mark along when its ends move."""
+        was = {clip["id"]: _span(clip) for clip in before["clips"] if clip["posted"]}
+        now = {clip["id"]: _span(clip) if clip.get("posted") else None for clip in after["clips"]}
+        added = [span for clip_id, span in now.items() if span and span != was.get(clip_id)]
+        left = [span for clip_id, span in was.items() if now.get(clip_id, span) != span]
+        marks = self._review.marks().items()
+        removed = [
+            mark for mark, span in marks if span not in added and any(is_same_stretch(span, old) for old in left)
+        ]
+        self._review.change_marks(added, removed)
+
+    def _history(self) -> History:
+        review, selection = self._review, self._review.selection
+        path = review.root.inside(review.results / FILE)
+        history = read_history(path)
+        if history and not (Fingerprint.parse(history.fingerprint) or Fingerprint("")).matches(review.fingerprint):
+            path.rename(earlier_path(review.results))  # another episode was saved over this one's recording
+            history = None
+        if history is None:
+            history = History(**self._identity())
+            history.add(first_edits(self._last_rendered() or selection))
+            return history
+        if (history.media_sha256, history.words_key) != (selection.media_hash, review.words_key):
+            shutil.copyfile(path, earlier_path(review.results))
+            is_new_cut = history.media_sha256 != selection.media_hash or not selection.media_hash
+            follow(history, selection.episode, is_new_cut=is_new_cut)
+            history = history.model_copy(update=self._identity())
+            history.write(review.results)
+        check_edits(history.edits, selection.episode.duration, path)
+        return history
+
+    def _identity(self) -> Record:
+        review = self._review
+        media_hash = review.selection.media_hash
+        return {"fingerprint": str(review.fingerprint), "media_sha256": media_hash, "words_key": review.words_key}
+
+    def _last_rendered(self) -> Selection | None:
+        """Return what `rhapsody render` last cut of this recording. Edits that were made in a report go on here."""
+        review = self._review
+        notes = review.library.notes_in(review.exports)
+        if notes and holds_episode(notes, review.selection):
+            with suppress(RhapsodyError):
+                rendered = read_selection(notes.folder / notes.selection).selection
+                return rendered if rendered.media_hash == review.selection.media_hash else None
+        return None
+
+
+def _span(clip: Record) -> Span:
+    return Span(clip["start"], clip["end"])
+
+
+def _with_posted(edits: Record, posted: Mapping[str, bool]) -> Record:
+    return {**edits, "clips": [{**clip, "posted": posted.get(clip["id"], False)} for clip in edits["clips"]]}

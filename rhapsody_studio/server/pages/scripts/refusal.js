@@ -1,0 +1,1 @@
+// This page does nothing.
