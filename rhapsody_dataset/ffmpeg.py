@@ -61,7 +61,7 @@ def run_ffmpeg(*arguments: str, task: str, feed: bytes | None = None, cwd: Path 
 
 
 @contextmanager
-def _reading(path: Path, output: Sequence[str], options: Sequence[str] = ()) -> Iterator[IO[bytes]]:
+def reading(path: Path, output: Sequence[str], options: Sequence[str] = ()) -> Iterator[IO[bytes]]:
     """Give what ffmpeg makes of a file, to be read to its end. `options` go before the input."""
     command = ffmpeg_command("-v", "error", *options, *input_arguments(path), *output, "-")
     # Messages go to a file: a damaged recording makes enough of them to fill a pipe and hang.
@@ -76,7 +76,7 @@ def _reading(path: Path, output: Sequence[str], options: Sequence[str] = ()) -> 
 def packets(path: Path, output: Sequence[str], options: Sequence[str] = ()) -> Iterator[Packet]:
     """Yield the times that ffmpeg gives to the frames of the streams that `output` maps, from its framecrc format."""
     time_bases: dict[int, Fraction] = {}
-    with _reading(path, [*output, "-f", "framecrc"], options) as pipe:
+    with reading(path, [*output, "-f", "framecrc"], options) as pipe:
         for line in map(bytes.decode, pipe):
             if header := re.match(r"#tb (\d+): (\S+)", line):
                 time_bases[int(header[1])] = Fraction(header[2])
@@ -112,7 +112,7 @@ def track_blocks(
     frame_bytes = channels * _SAMPLE_BYTES
     block_bytes = BLOCK_S * rate * frame_bytes
     silence_bytes = round((_lead_seconds(path, track) + delay) * rate) * frame_bytes
-    with _reading(path, output, [] if downmix else ["-guess_layout_max", "0"]) as pipe:
+    with reading(path, output, [] if downmix else ["-guess_layout_max", "0"]) as pipe:
         samples = 0
         while True:
             silence = bytes(min(silence_bytes, block_bytes))

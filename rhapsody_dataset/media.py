@@ -59,6 +59,8 @@ class Picture:
     """How long after the file's earliest stream it starts."""
     hdr_transfer: str | None
     """ffmpeg's name for PQ ("smpte2084") or HLG ("arib-std-b67"), or None for standard range."""
+    pixel_aspect: float = 1.0
+    """How many times wider than high a pixel is shown."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Media:
     """The stream that holds its cover art."""
     timecode: str | None
     """Of the first frame: HH:MM:SS:FF, with a semicolon before the frames for drop-frame."""
+    artist: str = ""
+    """Its artist tag: a person, several, or a firm."""
 
     @property
     def is_transport_stream(self) -> bool:
@@ -137,9 +141,9 @@ def _describe(container: "InputContainer") -> Media:
     # The images of an audiobook's chapters are marked as attached too, and are no cover.
     covers = [stream.index for stream in videos if stream.disposition & stills == Disposition.attached_pic]
     sounds = [stream for stream in container.streams.audio if stream.codec_context and stream.channels]
-    title = _tag(container.metadata, "title")
+    title, artist = (_tag(container.metadata, name) for name in ("title", "artist"))
     if container.format.name == "ogg" and sounds:  # elsewhere a stream's title names only the track
-        title = title or _tag(sounds[0].metadata, "title")
+        title, artist = title or _tag(sounds[0].metadata, "title"), artist or _tag(sounds[0].metadata, "artist")
     tag_sets = [stream.metadata for stream in (*moving, *container.streams.data)] + [container.metadata]
     timecodes = (_tag(tags, "timecode") for tags in tag_sets)
     return Media(
@@ -151,6 +155,7 @@ def _describe(container: "InputContainer") -> Media:
         picture=_picture(container, moving[0]) if moving else None,
         cover_index=covers[0] if covers else None,
         timecode=next(filter(_TIMECODE.fullmatch, timecodes), None),
+        artist=artist,
     )
 
 
@@ -206,8 +211,9 @@ def _picture(container: "InputContainer", stream: "VideoStream") -> Picture:
         rotation = next((frame.rotation % 360 for frame in container.decode(stream)), 0)
     except av.FFmpegError:  # a damaged picture must not keep the sound from being read
         rotation = 0
+    pixel_aspect = float(stream.sample_aspect_ratio or 1)
     if rotation in (90, 270):
-        width, height = height, width
+        width, height, pixel_aspect = height, width, 1 / pixel_aspect
     return Picture(
         index=stream.index,
         width=width,
@@ -216,4 +222,5 @@ def _picture(container: "InputContainer", stream: "VideoStream") -> Picture:
         rate=stream.guessed_rate or stream.average_rate,
         start=_start(container, stream),
         hdr_transfer=_HDR_TRANSFERS.get(transfer),
+        pixel_aspect=pixel_aspect,
     )

@@ -1,61 +1,98 @@
-"""The subtitle script that is burned into a video: a few words at a time, with the spoken one lit."""
+"""A video's texts as the subtitle script that libass burns into it."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
 
 import pysubs2
 
-from rhapsody_dataset.transcripts.writing import CaptionLimits, split_captions
-from rhapsody_studio.clips.selection import Clip
-from rhapsody_studio.rendering.fonts import Fonts
-from rhapsody_studio.rendering.layout import Layout
-from rhapsody_studio.show.settings import Style
+from rhapsody_studio.rendering.fonts import Font, Fonts
+from rhapsody_studio.rendering.geometry import Rect
+from rhapsody_studio.rendering.plan import VideoPlan
+from rhapsody_studio.rendering.typesetting import Line, Plate, Text
 
-_HOLD_S = 0.6
 # libass has escapes for braces but none for a backslash, so an invisible joiner parts it from what follows.
 _ESCAPES = str.maketrans({"{": r"\{", "}": r"\}", "\\": "\\\u2060"})
 
 
-def caption_script(clip: Clip, layout: Layout, style: Style, fonts: Fonts, caption_y: int, *, titled: bool) -> str:
-    """Return an ASS script with the clip's words centred `caption_y` pixels from the top, and its title if `titled`."""
+def write_script(plan: VideoPlan, fonts: Fonts, folder: Path) -> str:
+    """Write a plan's texts and their fonts into a folder. Return the filter that, run there, draws them."""
     script = pysubs2.SSAFile()
-    script.info.update(PlayResX=str(layout.width), PlayResY=str(layout.height), ScaledBorderAndShadow="yes")
+    script.info.update(PlayResX=str(plan.layout.width), PlayResY=str(plan.layout.height), ScaledBorderAndShadow="yes")
+    script.info["WrapStyle"] = "2"  # the lines are already broken
     script.info["YCbCr Matrix"] = "None"  # colours follow the video's own matrix
-    script.styles["Title"] = _text_style(layout.title_size, margin=190 if style.logo else 90)
-    script.styles["Caption"] = _text_style(layout.caption_size, margin=70)
-
-    def show(start: float, end: float, style_name: str, y: int, text: str) -> None:
-        place = rf"{{\pos({layout.width // 2},{y})}}"
-        script.append(pysubs2.SSAEvent(round(start * 1000), round(end * 1000), place + text, style=style_name))
-
-    past_the_end = clip.end - clip.start + 1
-    if titled:
-        show(0, past_the_end, "Title", layout.title_y, _coloured(clip.title, style.text_color, fonts))
-    limits = CaptionLimits(characters=layout.caption_characters, slack=1, pause_s=1.0)
-    captions = list(split_captions(clip.own_words, limits))
-    for number, caption in enumerate(captions, 1):
-        next_start = captions[number].start if number < len(captions) else past_the_end
-        ends = [*(word.start for word in caption.words[1:]), min(next_start, caption.end + _HOLD_S)]
-        for spoken, end in zip(caption.words, ends, strict=True):
-            text = " ".join(
-                _coloured(word.text, style.highlight_color if word is spoken else style.text_color, fonts)
-                for word in caption.words
-            )
-            show(spoken.start, end, "Caption", caption_y, text)
-    return script.to_string("ass")
-
-
-def _text_style(size: int, margin: int) -> pysubs2.SSAStyle:
-    return pysubs2.SSAStyle(
-        fontsize=size,
-        outline=size / 16,
+    script.styles["Default"] = pysubs2.SSAStyle(
+        outline=0,
         shadow=0,
-        alignment=pysubs2.Alignment.MIDDLE_CENTER,
-        marginl=margin,
-        marginr=margin,
+        alignment=pysubs2.Alignment.BOTTOM_CENTER,
         encoding=-1,  # has libass lay out right-to-left text across our changes of colour
     )
+    for text in plan.texts:
+        for layer, start, end, tags in _events(text, fonts):
+            first, last = _milliseconds(start, plan.rate), _milliseconds(end, plan.rate)
+            script.append(pysubs2.SSAEvent(first, last, tags, layer=layer))
+    (folder / "captions.ass").write_text(script.to_string("ass"), encoding="utf-8", errors="replace")
+
+    (folder / "fonts").mkdir()
+    used = {font.name: font for text in plan.texts for line in text.lines for font in _fonts_of(line, fonts)}
+    for number, font in enumerate(used.values()):
+        (folder / "fonts" / f"{number}.otf").write_bytes(font.data)
+    return "ass=captions.ass:fontsdir=fonts"
 
 
-def _coloured(text: str, colour: str, fonts: Fonts) -> str:
-    """Return text as ASS, in a colour given as #rrggbb and in fonts that have its letters."""
-    red, green, blue = colour[1:3], colour[3:5], colour[5:7]
-    runs = "".join(rf"{{\fn{font}}}{run.translate(_ESCAPES)}" for font, run in fonts.runs(text))
-    return rf"{{\c&H{blue}{green}{red}&}}{runs}"
+def _milliseconds(seconds: float, rate: Fraction) -> int:
+    """Return a time from which the nearest frame is the first to be affected. ASS has only hundredths of a second."""
+    return max(0, 10 * math.floor((round(seconds * rate) * 1000 / rate - 1) / 10))
+
+
+def _fonts_of(line: Line, fonts: Fonts) -> list[Font]:
+    return [font for word in line.words for font, _ in fonts.runs(f"{word.text} ")]
+
+
+def _events(text: Text, fonts: Fonts) -> Iterator[tuple[int, float, float, str]]:
+    """Yield the layer, the start, the end and the tagged text of each event."""
+    if text.plate:
+        yield 0, text.start, text.end, _plate(text.plate, text.box)
+    outline = rf"\bord{text.outline.width:.1f}\3c{_colour(text.outline.color)}" if text.outline else ""
+    for line in text.lines:
+        bottom = line.y + text.size * max(font.descent for font in _fonts_of(line, fonts))
+        changes = {time for word in line.words for time in (word.start, word.end) if text.start < time < text.end}
+        for start, end in pairwise(sorted({text.start, *changes, text.end})):
+            words = (
+                _tagged(
+                    f" {word.text}" if at else word.text,
+                    text.highlight if word.start <= start < word.end else text.color,
+                    text.size,
+                    fonts,
+                )
+                for at, word in enumerate(line.words)
+            )
+            yield 1, start, end, rf"{{\pos({line.x:.1f},{bottom:.1f}){outline}}}{''.join(words)}"
+
+
+def _plate(plate: Plate, box: Rect) -> str:
+    """Return the drawing of a rounded rectangle."""
+    w, h, r = round(box.width), round(box.height), round(plate.radius)
+    k = round(0.45 * r)  # where a Bézier curve's handles make a quarter circle
+    path = (
+        f"m {r} 0 l {w - r} 0 b {w - k} 0 {w} {k} {w} {r} l {w} {h - r} b {w} {h - k} {w - k} {h} {w - r} {h} "
+        f"l {r} {h} b {k} {h} 0 {h - k} 0 {h - r} l 0 {r} b 0 {k} {k} 0 {r} 0"
+    )
+    transparency = round(255 * (1 - plate.opacity))
+    return rf"{{\an7\pos({box.x:.0f},{box.y:.0f})\c{_colour(plate.color)}\1a&H{transparency:02X}&\p1}}{path}"
+
+
+def _tagged(text: str, colour: str, size: float, fonts: Fonts) -> str:
+    """Return text as ASS, in fonts that have its letters, each with an em of `size` pixels."""
+    runs = "".join(
+        rf"{{\fn{font.name}\fs{size * (font.ascent + font.descent):.1f}}}{run.translate(_ESCAPES)}"
+        for font, run in fonts.runs(text)
+    )
+    return rf"{{\c{_colour(colour)}}}{runs}"
+
+
+def _colour(colour: str) -> str:
+    """Return #rrggbb as ASS writes it."""
+    return f"&H{colour[5:7]}{colour[3:5]}{colour[1:3]}&"

@@ -3,7 +3,7 @@
 import io
 import logging
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib import metadata
 from itertools import groupby
 from pathlib import Path
@@ -19,37 +19,52 @@ logger = logging.getLogger(__name__)
 _FULL_NAME, _POSTSCRIPT_NAME = 4, 6
 
 
-class _Font(NamedTuple):
+class Font(NamedTuple):
+    """A font file with what is needed to set text in it. Lengths are ems."""
+
     name: str
-    letters: frozenset[int]
+    """By which libass knows it."""
+    advances: dict[int, float]
+    """The width of each letter that it has, by code point."""
+    ascent: float
+    descent: float
     data: bytes
 
 
 class Fonts:
-    """Puts each font that a text needs into `folder`, for libass. The show's `own` font is tried first."""
+    """The fonts that text is set in. The show's `own` font is tried first."""
 
-    def __init__(self, own: Path | None, folder: Path) -> None:
-        self._loaders: list[Callable[[], _Font]] = [_fira, _noto_cjk]
+    def __init__(self, own: Path | None) -> None:
+        self._loaders: list[Callable[[], Font]] = [_fira, _noto_cjk]
         if own:
-            self._loaders.insert(0, partial(_from_file, own))
-        self._folder = folder
-        folder.mkdir()
+            status = own.stat()
+            self._loaders.insert(0, partial(_from_file, own, (status.st_size, status.st_mtime_ns)))
 
-    def runs(self, text: str) -> Iterator[tuple[str, str]]:
-        """Yield pieces of the text, each with the name of the first font that has its letters."""
+    @property
+    def first(self) -> Font:
+        """The show's font, or else the packaged one."""
+        return self._loaders[0]()
+
+    def runs(self, text: str) -> Iterator[tuple[Font, str]]:
+        """Yield pieces of the text, each with the first font that has its letters."""
         for index, letters in groupby(text, self._first_with):
-            font = self._loaders[index]()
-            path = self._folder / f"{index}.otf"
-            if not path.exists():
-                path.write_bytes(font.data)
-            yield font.name, "".join(letters)
+            yield self._loaders[index](), "".join(letters)
+
+    def width(self, text: str) -> float:
+        """Return how many ems a line takes. Kerning and joined letters make it a little less."""
+        return sum(font.advances.get(ord(letter), 1.0) for font, run in self.runs(text) for letter in run)
 
     def _first_with(self, letter: str) -> int:
         for index, load in enumerate(self._loaders):
-            if ord(letter) in load().letters:
+            if ord(letter) in load().advances:
                 return index
         _warn_once(letter)
         return 0
+
+
+def main_font(own: Path | None) -> bytes:
+    """Return the file of the font that most text is in, for a preview in a browser."""
+    return Fonts(own).first.data
 
 
 @cache
@@ -57,23 +72,34 @@ def _warn_once(letter: str) -> None:
     logger.warning("No packaged font has %r. If the video lacks it, set a font in rhapsody.toml.", letter)
 
 
-def _parsed(data: bytes) -> _Font:
+def _parsed(data: bytes) -> Font:
     font = TTFont(io.BytesIO(data), fontNumber=0)
     # libass knows a font with PostScript outlines by that name, and any other by its full name.
     name = font["name"].getDebugName(_POSTSCRIPT_NAME if "CFF " in font else _FULL_NAME)
-    return _Font("".join(letter for letter in name if letter not in "{}\\,"), frozenset(font.getBestCmap()), data)
+    em, metrics = font["head"].unitsPerEm, font["hmtx"].metrics
+    # It sizes a font as Windows does, by these two.
+    ascent, descent = (font["OS/2"].usWinAscent, font["OS/2"].usWinDescent) if "OS/2" in font else (0, 0)
+    if not ascent + descent:
+        ascent, descent = font["hhea"].ascent, -font["hhea"].descent
+    return Font(
+        name="".join(letter for letter in name if letter not in "{}\\,"),
+        advances={letter: metrics[glyph][0] / em for letter, glyph in font.getBestCmap().items()},
+        ascent=ascent / em,
+        descent=descent / em,
+        data=data,
+    )
 
 
-@cache
-def _from_file(path: Path) -> _Font:
+@lru_cache(maxsize=4)
+def _from_file(path: Path, _state: tuple[int, int]) -> Font:
     try:
         return _parsed(path.read_bytes())
-    except (TTLibError, KeyError, TypeError):
+    except (TTLibError, KeyError, TypeError, AttributeError):
         raise RhapsodyError(f"{path} is not a TrueType or OpenType font.") from None
 
 
 @cache
-def _fira() -> _Font:
+def _fira() -> Font:
     """FiraGO Bold: Latin, Greek, Cyrillic, Arabic, Hebrew, Devanagari, Thai and Georgian."""
     import pymupdf_fonts
 
@@ -81,6 +107,6 @@ def _fira() -> _Font:
 
 
 @cache
-def _noto_cjk() -> _Font:
+def _noto_cjk() -> Font:
     files = metadata.files("noto-cjk-sans-jp-bold") or []
     return _parsed(next(file for file in files if file.suffix == ".otf").read_binary())

@@ -1,26 +1,32 @@
-"""A clip as video: the source's picture, or for audio an audiogram, under captions that follow the spoken word."""
+"""A clip as video: its plan, drawn by ffmpeg and encoded."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.ffmpeg import input_arguments, run_ffmpeg
 from rhapsody_dataset.media import Picture, probe
 from rhapsody_studio.clips.selection import Clip
-from rhapsody_studio.rendering.captions import caption_script
+from rhapsody_studio.rendering.captions import write_script
 from rhapsody_studio.rendering.fonts import Fonts
-from rhapsody_studio.rendering.footage import Footage, find_footage
-from rhapsody_studio.rendering.layout import LAYOUTS, Layout
+from rhapsody_studio.rendering.framing.crops import Pane
+from rhapsody_studio.rendering.framing.frames import Frames
+from rhapsody_studio.rendering.geometry import Rect
+from rhapsody_studio.rendering.plan import Audiogram, Shot, VideoPlan, plan_video
 from rhapsody_studio.rendering.sound import write_sound
-from rhapsody_studio.show.settings import Style
+from rhapsody_studio.show.style import Style
 
-_FPS = 30
-_ENCODING = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "21", "-pix_fmt", "yuv420p", "-movflags", "+faststart")
+_ENCODING = ("-c:v", "libx264", "-crf", "21", "-pix_fmt", "yuv420p", "-movflags", "+faststart")
+_FOOTAGE_EFFORT = ("-preset", "veryfast")
+_AUDIOGRAM_EFFORT = ("-preset", "veryfast")
 # ITU-R BT.2408 puts HDR's white at 203 nits. Most HDR is graded up to 1,000.
 _WHITE_NITS, _PEAK_NITS = 203, 1000
 _BAR_PIXELS = 18
+# Players take HD video to be BT.709, and ffmpeg would turn colours into BT.601.
+_TO_BT709 = "scale=out_color_matrix=bt709:out_range=tv"
+_SPEECH_LIKE_SOUND = "anoisesrc=color=pink:amplitude=0.7:seed=1,tremolo=f=90:d=0.9"
 
 
 class _Graph:
@@ -37,6 +43,27 @@ class _Graph:
         self._count += 1
         return f"[{self._count - 1}:{stream}]"
 
+    def add(self, chain: str) -> str:
+        """Return the label of what a chain of filters makes."""
+        label = f"[step{len(self.filters)}]"
+        self.filters.append(chain + label)
+        return label
+
+    def split(self, label: str, count: int) -> list[str]:
+        """Return that many labels for the same frames."""
+        labels = [f"[copy{len(self.filters)}_{number}]" for number in range(count)]
+        self.filters.append(f"{label}split={count}{''.join(labels)}")
+        return labels
+
+    def run(self, out: str, options: Sequence[str], destination: Path, scratch: Path) -> None:
+        """Write what `out` labels. The filters go in a file, since Windows allows only a short command line."""
+        (scratch / "filters.txt").write_text(";\n".join(self.filters), encoding="utf-8")
+        run_ffmpeg(
+            *[*self.inputs, "-/filter_complex", "filters.txt", "-map", out, *options, f"file:{destination.absolute()}"],
+            task=f"{destination.name} could not be written",
+            cwd=scratch,
+        )
+
 
 def write_video(
     clip: Clip,
@@ -51,58 +78,122 @@ def write_video(
     """Encode a clip as an MP4 file.
 
     Args:
-        clip: Its times in the recording, its title and its words.
+        clip: Its times in the recording, its cuts, its title and its words.
         media: The recording.
         shape: A key of `LAYOUTS`, such as "9:16".
-        style: The show's colours, font and images.
-        samples: The clip's sound, as `write_sound` takes it.
+        style: How the show's videos look.
+        samples: The clip's sound with its cuts made, as `write_sound` takes it.
         destination: The file to write.
         own_picture: Whether to show the recording's picture, if it has one, or else always an audiogram.
     """
-    layout, task = LAYOUTS[shape], f"{destination.name} could not be written"
-    described = probe(media)
-    picture = described.picture if own_picture else None
-    is_stacked = picture is not None and shape == "9:16" and bool(style.crop_boxes)
+    plan = plan_video(clip, media, shape, style, own_picture=own_picture)
     with tempfile.TemporaryDirectory() as name:
         scratch, graph = Path(name), _Graph()
         write_sound(clip.title, samples, scratch / "sound.m4a")
         sound = graph.add_input(scratch / "sound.m4a", "a")
-        if picture is None:
-            _add_audiogram(graph, layout, style, sound, _add_cover(graph, style, media, described.cover_index))
+        if plan.source:
+            scene = _add_shots(graph, plan, plan.source, plan.source_frames, plan.shots, scratch)
         else:
-            _add_source(graph, find_footage(media, picture, clip.start, clip.end, scratch))
-            if is_stacked:
-                _check_boxes(style, media, picture)
-                graph.filters += _stacked(layout, style, picture)
-            else:
-                graph.filters += _fitted(layout, picture)
-        scene = _add_logo(graph, style.logo) if style.logo else "[scene]"
+            scene = _add_audiogram(graph, plan, sound, _add_cover(graph, style, media))
+        timed = graph.add(f"{scene}trim=end_frame={plan.shots[-1].frames.stop},{_numbered(plan, 0)}")
+        options = ["-map", "0:a", "-c:a", "copy", "-map_chapters", "-1", "-r", str(plan.rate), *_ENCODING]
+        effort = _FOOTAGE_EFFORT if plan.source else _AUDIOGRAM_EFFORT
+        graph.run(_add_marks(graph, plan, timed, style, scratch), [*options, *effort], destination, scratch)
 
-        has_room_for_title = picture is None or (shape != "16:9" and not is_stacked)
-        caption_y = layout.height // 2 if is_stacked else layout.caption_y
-        fonts = Fonts(style.font, scratch / "fonts")
-        script = caption_script(clip, layout, style, fonts, caption_y, titled=has_room_for_title)
-        (scratch / "captions.ass").write_text(script, encoding="utf-8", errors="replace")
-        graph.filters.append(f"{scene}ass=captions.ass:fontsdir=fonts,setsar=1[out]")
 
-        run_ffmpeg(
-            *[*graph.inputs, "-filter_complex", ";".join(graph.filters)],
-            *["-map", "[out]", "-map", "0:a", "-map_chapters", "-1", "-t", str(clip.end - clip.start)],
-            *[*_ENCODING, "-c:a", "copy", f"file:{destination.absolute()}"],
-            task=task,
-            cwd=scratch,
+def write_still(
+    clip: Clip, media: Path | None, shape: str, style: Style, destination: Path, seconds: float = 1.0
+) -> None:
+    """Write the frame that a clip's video has `seconds` in, as a .png or a .jpg. An audiogram's wave is made up."""
+    plan = plan_video(clip, media, shape, style)
+    number = min(max(0, round(seconds * plan.rate)), plan.shots[-1].frames.stop - 1)
+    with tempfile.TemporaryDirectory() as name:
+        scratch, graph = Path(name), _Graph()
+        if plan.source:
+            shown = [frame for frames in plan.source_frames for frame in frames][number]
+            shot = next(shot for shot in plan.shots if number in shot.frames)._replace(frames=range(1))
+            scene = _add_shots(graph, plan, plan.source, [range(shown, shown + 1)], [shot], scratch)
+        else:
+            scene = _add_audiogram(graph, plan, graph.add(_SPEECH_LIKE_SOUND), _add_cover(graph, style, media))
+        marked = _add_marks(graph, plan, graph.add(f"{scene}{_numbered(plan, number)}"), style, scratch)
+        # JPEG has a matrix of its own.
+        graph.run(
+            graph.add(f"{marked}format=rgb24"), ["-frames:v", "1", "-update", "1", "-q:v", "3"], destination, scratch
         )
 
 
-def _add_source(graph: _Graph, footage: Footage) -> None:
-    """Make [source]: the picture from the clip's start, with each frame held until the next, and the last for good."""
-    frames = graph.add_input(footage.path, footage.stream, *footage.options)
-    from_start = f"setpts=PTS-({footage.clip_start:.6f})/TB,fps={_FPS}:start_time=0"
-    graph.filters.append(f"{frames}tpad=stop=-1:stop_mode=clone,{from_start}[source]")
+def _numbered(plan: VideoPlan, first: int) -> str:
+    """Return the filters that time frames by their count, from the video's frame `first`."""
+    return f"settb={1 / plan.rate},setpts=N+{first}"
+
+
+def _add_marks(graph: _Graph, plan: VideoPlan, scene: str, style: Style, scratch: Path) -> str:
+    """Draw the logo and the texts."""
+    if style.logo and plan.logo:
+        size = f"{plan.logo.width}:{plan.logo.height}"
+        logo = graph.add(f"{graph.add_input(style.logo, 'v')}scale={size}:flags=lanczos")
+        scene = graph.add(f"{scene}{logo}overlay={plan.logo.x}:{plan.logo.y}")
+    return graph.add(f"{scene}{write_script(plan, Fonts(style.font), scratch)},setsar=1")
+
+
+def _add_shots(
+    graph: _Graph, plan: VideoPlan, source: Frames, kept: Sequence[range], shots: Sequence[Shot], scratch: Path
+) -> str:
+    """Play the `kept` frames of the source, each as its shot frames it."""
+    first, picture = kept[0].start, source.picture
+    footage, filters = source.source(range(first, kept[-1].stop), scratch)
+    steps = [
+        filters,
+        f"trim=end_frame={kept[-1].stop - first}",
+        f"select='{_is_among(kept, first)}'",
+        f"scale={picture.width}:{picture.height}",  # which does nothing unless the picture changes its size
+    ]
+    played = graph.add(graph.add_input(footage.path, footage.stream, *footage.options) + ",".join(steps))
+    parts = []
+    for shot, frames in zip(shots, graph.split(played, len(shots)), strict=True):
+        own = graph.add(
+            f"{frames}trim=start_frame={shot.frames.start}:end_frame={shot.frames.stop},{_numbered(plan, 0)}"
+        )
+        copies = graph.split(own, len(shot.panes))
+        panes = [_add_pane(graph, copy, pane, source) for copy, pane in zip(copies, shot.panes, strict=True)]
+        stack = "hstack" if shot.panes[-1].area.x else "vstack"
+        parts.append(graph.add("".join(panes) + stack) if len(panes) > 1 else panes[0])
+    return graph.add(f"{''.join(parts)}concat=n={len(parts)}")
+
+
+def _is_among(kept: Sequence[range], first: int) -> str:
+    """Return ffmpeg's test of a frame's number. It is a binary search, since an expression's depth is limited."""
+    if len(kept) == 1:
+        return f"between(n,{kept[0].start - first},{kept[0].stop - 1 - first})"
+    half = len(kept) // 2
+    return f"if(lt(n,{kept[half].start - first}),{_is_among(kept[:half], first)},{_is_among(kept[half:], first)})"
+
+
+def _add_pane(graph: _Graph, frames: str, pane: Pane, source: Frames) -> str:
+    """Crop and scale frames to a pane, over a blurred copy of themselves where they do not fill it."""
+    stored = Rect(0, 0, source.picture.width, source.picture.height)
+    crop, (_, target, area) = pane.source.mapped(source.bounds, stored).on_even_pixels().intersection(stored), pane
+    steps = [
+        f"crop={crop.width:.0f}:{crop.height:.0f}:{crop.x:.0f}:{crop.y:.0f}",
+        f"scale={target.width}:{target.height}",
+        _to_standard_range(source.picture),
+        "format=yuv420p,setsar=1",
+    ]
+    scaled = graph.add(frames + ",".join(steps))
+    if target == area:
+        return scaled
+    behind, front = graph.split(scaled, 2)
+    # Blurring a small copy looks the same, and takes a fraction of the time.
+    small = f"{area.width // 20 * 2}:{area.height // 20 * 2}"
+    fill = f"scale={small}:force_original_aspect_ratio=increase:flags=fast_bilinear,crop={small}"
+    back = graph.add(
+        f"{behind}{fill},boxblur=4,lutyuv=y=val*0.7,scale={area.width}:{area.height}:flags=bilinear,setsar=1"
+    )
+    return graph.add(f"{back}{front}overlay={target.x - area.x}:{target.y - area.y}")
 
 
 def _to_standard_range(picture: Picture) -> str:
-    """Return the filters that tone-map HDR to BT.709. They are slow, so they come after the picture is made smaller."""
+    """Return the filters that tone-map HDR to BT.709."""
     if not picture.hdr_transfer:
         return "null"
     steps = [
@@ -118,72 +209,37 @@ def _to_standard_range(picture: Picture) -> str:
     return ",".join(steps)
 
 
-def _fill(width: int, height: int) -> str:
-    return f"scale={width}:{height}:force_original_aspect_ratio=increase,crop={width}:{height},setsar=1"
-
-
-def _fitted(layout: Layout, picture: Picture) -> list[str]:
-    """Return the filters that make [scene]: the whole picture, over a blurred copy that fills the frame."""
-    size = f"{layout.width}:{layout.height}"
-    fit = f"scale=iw*sar:ih,setsar=1,scale={size}:force_original_aspect_ratio=decrease:force_divisible_by=2"
-    # Blurring a small copy looks the same, and takes a fraction of the time.
-    blurred = f"{_fill(layout.width // 10, layout.height // 10)},boxblur=4,lutyuv=y=val*0.7,scale={size}"
-    return [
-        f"[source]{fit},{_to_standard_range(picture)},split[behind][picture]",
-        f"[behind]{blurred}[fill]",
-        "[fill][picture]overlay=(W-w)/2:(H-h)/2[scene]",
-    ]
-
-
-def _stacked(layout: Layout, style: Style, picture: Picture) -> list[str]:
-    """Return the filters that make [scene]: the two crop boxes, one above the other."""
-    halves = [
-        f"[in{number}]crop={width}:{height}:{x}:{y},{_fill(layout.width, layout.height // 2)}[half{number}]"
-        for number, (x, y, width, height) in enumerate(style.crop_boxes)
-    ]
-    return ["[source]split[in0][in1]", *halves, f"[half0][half1]vstack,{_to_standard_range(picture)}[scene]"]
-
-
-def _check_boxes(style: Style, media: Path, picture: Picture) -> None:
-    for x, y, width, height in style.crop_boxes:
-        if x + width > picture.width or y + height > picture.height:
-            raise RhapsodyError(
-                f"The crop box {[x, y, width, height]} reaches outside {media}, "
-                f"which is {picture.width}x{picture.height}."
-            )
-
-
-def _add_logo(graph: _Graph, logo: Path) -> str:
-    """Put the logo in the corner of [scene], and return the result's label."""
-    graph.filters.append(f"{graph.add_input(logo, 'v')}scale=150:110:force_original_aspect_ratio=decrease[logo]")
-    graph.filters.append("[scene][logo]overlay=W-w-36:36[marked]")
-    return "[marked]"
-
-
-def _add_cover(graph: _Graph, style: Style, media: Path, cover_index: int | None) -> str | None:
+def _add_cover(graph: _Graph, style: Style, media: Path | None) -> str | None:
     """Return the label of the show's cover, or else of the recording's own, if there is either."""
     if style.cover:
         return graph.add_input(style.cover, "v")
-    return None if cover_index is None else graph.add_input(media, cover_index)
+    index = probe(media).cover_index if media else None
+    return graph.add_input(media, index) if media and index is not None else None
 
 
-def _add_audiogram(graph: _Graph, layout: Layout, style: Style, sound: str, cover: str | None) -> None:
-    """Make [scene]: the sound's wave, under the cover or in its place."""
-    graph.filters.append(f"color={style.background_color}:s={layout.width}x{layout.height}:r={_FPS}[back]")
-    if cover:
-        side = layout.cover_size
-        graph.filters.append(f"{cover}scale={side}:{side}:force_original_aspect_ratio=decrease,setpts=0[cover]")
-        graph.filters.append(f"[back][cover]overlay=(W-w)/2:{layout.cover_y}+({side}-h)/2[covered]")
-        background, wave_y, wave_height = "[covered]", layout.wave_y, layout.wave_height
-    else:
-        background, wave_y, wave_height = "[back]", layout.cover_y, layout.cover_size
-    # A narrow picture of the wave, blown up without smoothing and cut by a grid, gives bars.
-    bars = (layout.width - 180) // _BAR_PIXELS
+def _add_audiogram(graph: _Graph, plan: VideoPlan, sound: str, cover: str | None) -> str:
+    """Draw the sound's wave, under the cover or in its place."""
+    assert plan.audiogram
+    size = f"{plan.layout.width}x{plan.layout.height}"
+    back = graph.add(f"color={plan.background}:s={size}:r={plan.rate},format=rgb24,trim=end_frame=1")
+    if cover and (box := plan.audiogram.cover):
+        fit = graph.add(f"{cover}scale={box.width}:{box.height}:force_original_aspect_ratio=decrease,setpts=0")
+        back = graph.add(f"{back}{fit}overlay={box.centre_x}-w/2:{box.centre_y}-h/2:format=rgb")
+    # All but the wave is drawn once.
+    tags = "setparams=color_primaries=bt709:color_trc=bt709"
+    held = graph.add(f"{back}{_TO_BT709},format=yuv420p,{tags},trim=end_frame=1,loop=-1:1,{_numbered(plan, 0)}")
+    wave = graph.add(sound + _wave(plan, plan.audiogram))
+    return graph.add(f"{held}{wave}overlay={plan.audiogram.wave.x}:{plan.audiogram.wave.y}")
+
+
+def _wave(plan: VideoPlan, audiogram: Audiogram) -> str:
+    """Return the filters that draw sound as bars: a narrow picture of it, blown up and cut by a grid."""
+    bars, height = audiogram.wave.width // _BAR_PIXELS, audiogram.wave.height
     steps = [
         "aformat=channel_layouts=mono",
-        f"showwaves=s={bars}x{wave_height}:mode=cline:r={_FPS}:scale=sqrt:draw=full:colors={style.highlight_color}",
+        f"showwaves=s={bars}x{height}:mode=cline:r={plan.rate}:scale=sqrt:draw=full:colors={audiogram.color}",
         f"scale={bars * _BAR_PIXELS}:ih:flags=neighbor",
-        f"drawgrid=w={_BAR_PIXELS}:h={2 * wave_height}:y=-10:t=6:c=black@0:replace=1",
+        f"drawgrid=w={_BAR_PIXELS}:h={2 * height}:y=-10:t=6:c=black@0:replace=1",
+        f"{_TO_BT709},format=yuva420p",
     ]
-    graph.filters.append(f"{sound}{','.join(steps)}[wave]")
-    graph.filters.append(f"{background}[wave]overlay=(W-w)/2:{wave_y}[scene]")
+    return ",".join(steps)

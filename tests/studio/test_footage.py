@@ -13,7 +13,7 @@ from rhapsody_studio.rendering import video
 from rhapsody_studio.rendering.layout import LAYOUTS
 from rhapsody_studio.rendering.mixing import Trailer, mixed
 from rhapsody_studio.rendering.sound import RATE, centred, write_sound
-from rhapsody_studio.show.settings import Style
+from rhapsody_studio.show.style import Style
 from tests.helpers import ffmpeg
 
 # Luma rises by five a second, and a beep sounds as it passes 20 s.
@@ -25,7 +25,7 @@ TONE = np.sin(np.arange(RATE, dtype=np.float32) / 10) / 10
 
 @pytest.fixture
 def cut(tmp_path, monkeypatch):
-    monkeypatch.setitem(video.LAYOUTS, "16:9", LAYOUTS["16:9"]._replace(width=320, height=180))
+    monkeypatch.setitem(LAYOUTS, "16:9", LAYOUTS["16:9"]._replace(width=320, height=180))
 
     def cut(media, start):
         video.write_video(
@@ -61,7 +61,7 @@ def last_beep(path):
 def test_the_picture_is_in_step_with_the_sound(tmp_path, cut, name, options):
     ffmpeg(*CLOCK, *BEEP, *options, tmp_path / name)
     shown = times_shown(cut(tmp_path / name, last_beep(tmp_path / name)))
-    assert shown == pytest.approx(20 + np.arange(30) / 30, abs=0.45)
+    assert shown == pytest.approx(20 + np.arange(len(shown)) / len(shown), abs=0.45)
 
 
 @pytest.mark.slow

@@ -6,7 +6,6 @@ import pytest
 from rhapsody_dataset.ffmpeg import ffmpeg_command, input_arguments
 from rhapsody_dataset.media import probe
 from rhapsody_studio.rendering.fonts import Fonts
-from rhapsody_studio.rendering.layout import LAYOUTS
 from rhapsody_studio.rendering.sound import measure
 from tests.helpers import ffmpeg, tone, words_of, write_selection
 
@@ -20,8 +19,8 @@ def frame(path, seconds):
     return np.frombuffer(raw, np.uint8).reshape(picture.height, picture.width, 3).astype(int)
 
 
-def lit_columns(picture, layout):
-    band = picture[layout.caption_y - 50 : layout.caption_y + 50]
+def lit_columns(picture):
+    band = picture[850:]
     return np.flatnonzero((np.abs(band - (255, 210, 63)).sum(-1) < 60).any(0))
 
 
@@ -46,7 +45,7 @@ def two_hosts(tmp_path):
 @pytest.mark.slow
 def test_an_audiogram_lights_each_word_as_it_is_spoken(render, tmp_path):
     video = render(tone(tmp_path / "a.wav", 3), "1:1", "Zoë 東京")
-    first, second = (lit_columns(frame(video, time), LAYOUTS["1:1"]) for time in (0.3, 0.9))
+    first, second = (lit_columns(frame(video, time)) for time in (0.3, 0.9))
     assert len(first) > 30
     assert first.max() < second.min()
     assert measure(video)[0] == pytest.approx(-16, abs=1)
@@ -75,7 +74,7 @@ def test_crop_boxes_stack_two_hosts(render, two_hosts, tmp_path):
     assert picture[1500, 1000].argmax() == RED
 
 
-def test_packaged_fonts_have_accents_and_other_scripts(tmp_path, caplog):
-    runs = list(Fonts(None, tmp_path / "fonts").runs("Łódź Привет مرحبا हिन्दी東京서울"))
+def test_packaged_fonts_have_accents_and_other_scripts(caplog):
+    runs = list(Fonts(None).runs("Łódź Привет مرحبا हिन्दी東京서울"))
     assert len(runs) == 2
     assert caplog.text == ""

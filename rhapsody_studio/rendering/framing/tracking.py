@@ -1,0 +1,175 @@
+"""Following each face through a few seconds of one shot, and measuring how its mouth moves."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from rhapsody_studio.rendering.framing.faces import MIN_FACE_PIXELS, Face, FaceDetector, close_up
+from rhapsody_studio.rendering.framing.frames import Frame
+from rhapsody_studio.rendering.framing.shots import BYSTANDER_SIZE
+
+_STEP_S = 0.1
+_SEARCH_EVERY_S = 2.0
+_STEPS_BETWEEN_LOOKS = 5
+# A face is followed by its appearance alone for this many looks that do not find it.
+_MAX_MISSED_LOOKS = 3
+_VOTES_TO_START, _VOTES_TO_GO_ON, _MIN_MEAN_VOTES = 16, 8, 13
+_MIN_LIKENESS = 0.5
+# Small faces take most of a search's time, so they are sought only where they could matter.
+_LARGE_FACE_PIXELS = 60
+_MAX_GUESSES = 24
+
+# A face is compared from step to step at one size, in the middle of a patch of twice that.
+_FACE, _PATCH = 40, 80
+_UPPER_FACE = np.s_[24:46, 26:54]
+_AROUND_FACE = np.s_[16:64, 16:64]
+_NOSE, _MOUTH = np.s_[18:27, 14:34], np.s_[30:43, 16:32]  # within _AROUND_FACE
+
+
+class Track(NamedTuple):
+    """One face in consecutive frames. Each array has a row for each frame."""
+
+    first: int
+    faces: np.ndarray
+    """x, y and size, as in `Face`."""
+    mouth: np.ndarray
+    """How fast the lips and the jaw move against the nose, in face heights a second."""
+    change: np.ndarray
+    """By how many levels of grey that place differs from the middle frame. It is about 0 for a photograph."""
+
+
+class _Step(NamedTuple):
+    face: Face
+    mouth: float = 0.0
+    votes: float | None = None
+    """None where there was no close look."""
+
+
+def track_faces(frames: Sequence[Frame], rate: float, detector: FaceDetector) -> list[Track]:
+    """Return the faces in frames that have no cut among them."""
+    steps = max(1, round((len(frames) - 1) / (rate * _STEP_S)))
+    numbers = np.unique(np.linspace(0, len(frames) - 1, steps + 1).round().astype(int))
+    stepped = [frames[number] for number in numbers]
+    paths: list[dict[int, _Step]] = []
+    for at in _frames_to_search(stepped, len(frames) / rate):
+        _search(stepped, at, detector, paths, _LARGE_FACE_PIXELS, min(stepped[at].grey.shape))
+        largest = max((path[at].face.size for path in paths if at in path), default=0)
+        smallest = max(MIN_FACE_PIXELS, BYSTANDER_SIZE * largest)
+        if smallest < _LARGE_FACE_PIXELS:
+            _search(stepped, at, detector, paths, smallest, _LARGE_FACE_PIXELS)
+    kept: list[dict[int, _Step]] = []
+    for path in sorted(paths, key=_mean_votes, reverse=True):
+        if not any(_is_part_of(path, other) for other in kept):
+            kept.append(path)
+    return [_for_every_frame(path, stepped, numbers) for path in kept]
+
+
+def _frames_to_search(frames: Sequence[Frame], seconds: float) -> Iterator[int]:
+    """Spread the searches evenly, but repeat none on a picture that has not changed."""
+    count = min(len(frames), max(2, math.ceil(seconds / _SEARCH_EVERY_S)))
+    last = None
+    for search in range(count):
+        at = int((search + 0.5) * len(frames) / count)
+        if last is None or cv2.absdiff(frames[at].grey, frames[last].grey).max() > 24:
+            last = at
+            yield at
+
+
+def _search(
+    frames: Sequence[Frame],
+    at: int,
+    detector: FaceDetector,
+    paths: list[dict[int, _Step]],
+    smallest: float,
+    largest: float,
+) -> None:
+    """Add to `paths` each face in frame `at` that none of them has yet, followed both ways."""
+    for guess in detector.search(frames[at], smallest, largest)[:_MAX_GUESSES]:
+        known = [path[at].face for path in paths if at in path]
+        if any(guess.is_near(face) and guess.size < 1.5 * face.size for face in known):
+            continue
+        verdict = detector.examine(frames[at], guess)
+        if verdict.votes:  # a guess that is off centre, or of the wrong size, gets fewer than it should
+            verdict = detector.examine(frames[at], verdict.face)
+        if verdict.votes < _VOTES_TO_START or any(map(verdict.face.is_near, known)):
+            continue
+        path = {at: _Step(verdict.face, votes=verdict.votes)}
+        for way in (range(at + 1, len(frames)), range(at - 1, -1, -1)):
+            path |= _follow(frames, way, verdict.face, detector)
+        if _mean_votes(path) >= _MIN_MEAN_VOTES:
+            paths.append(path)
+
+
+def _follow(frames: Sequence[Frame], way: range, face: Face, detector: FaceDetector) -> dict[int, _Step]:
+    """Follow a face from the frame before `way` along it, for as long as it can be told."""
+    path: dict[int, _Step] = {}
+    missed = 0
+    for count, at in enumerate(way, 1):
+        step = _step(frames[at - way.step].grey, frames[at].grey, face)
+        if step is None or count % _STEPS_BETWEEN_LOOKS == 0:
+            verdict = detector.examine(frames[at], step.face if step else face)
+            is_seen = verdict.votes >= _VOTES_TO_GO_ON
+            missed = 0 if is_seen else missed + 1
+            if missed > _MAX_MISSED_LOOKS or (step is None and not is_seen):
+                break
+            step = (step or _Step(verdict.face))._replace(votes=verdict.votes)
+            if is_seen:  # following drifts, and detections jitter
+                step = step._replace(face=Face(*np.mean([step.face, verdict.face], axis=0)))
+        path[at], face = step, step.face
+    return path
+
+
+def _step(before: np.ndarray, after: np.ndarray, face: Face) -> _Step | None:
+    """Find a face again in the next frame by its eyes and nose, or return None."""
+    old, new = (close_up(frame, face, _FACE, _PATCH) for frame in (before, after))
+    _, likeness, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(new, old[_UPPER_FACE], cv2.TM_CCOEFF_NORMED))
+    scale = face.size / _FACE
+    moved = Face(face.x + (x - _UPPER_FACE[1].start) * scale, face.y + (y - _UPPER_FACE[0].start) * scale, face.size)
+    if likeness < _MIN_LIKENESS or not (0 <= moved.x < after.shape[1] and 0 <= moved.y < after.shape[0]):
+        return None
+    return _Step(moved, _mouth_speed(old, close_up(after, moved, _FACE, _PATCH)))
+
+
+def _mouth_speed(old: np.ndarray, new: np.ndarray) -> float:
+    """Optical flow, unlike a difference of pixels, does not grow with a face's contrast."""
+    first, second = (cv2.equalizeHist(patch[_AROUND_FACE]) for patch in (old, new))
+    flow = np.zeros((*first.shape, 2), np.float32)
+    down = cv2.calcOpticalFlowFarneback(first, second, flow, 0.5, 1, 5, 2, 5, 1.1, 0)[..., 1]
+    nod = np.median(down[_NOSE])
+    pixels = np.abs(down[_MOUTH] - nod).mean() - np.abs(down[_NOSE] - nod).mean()
+    return max(0.0, float(pixels)) / _FACE / _STEP_S
+
+
+def _mean_votes(path: dict[int, _Step]) -> float:
+    return float(np.mean([step.votes for step in path.values() if step.votes is not None]))
+
+
+def _is_part_of(path: dict[int, _Step], surer: dict[int, _Step]) -> bool:
+    """Whether it is mostly on the head of a surer face, or on the collar or the chest below that."""
+
+    def is_on(face: Face, other: Face) -> bool:
+        is_below = abs(face.x - other.x) < 0.7 * other.size and 0 < face.y - other.y < 1.8 * other.size
+        return is_below or face.is_near(other)
+
+    return sum(is_on(path[at].face, surer[at].face) for at in path.keys() & surer.keys()) > len(path) / 2
+
+
+def _change(first: Frame, second: Frame, face: Face) -> float:
+    """Blurring takes out the camera's noise, and the standard deviation a change of exposure."""
+    one, other = (
+        cv2.blur(close_up(frame.grey, face, _FACE, _PATCH)[_AROUND_FACE], (3, 3)) for frame in (first, second)
+    )
+    return float(np.std(one.astype(np.int16) - other))
+
+
+def _for_every_frame(path: dict[int, _Step], frames: Sequence[Frame], numbers: np.ndarray) -> Track:
+    order = sorted(path)
+    known = numbers[order]
+    middle = frames[order[len(order) // 2]]
+    rows = np.array([[*path[at].face, path[at].mouth, _change(middle, frames[at], path[at].face)] for at in order])
+    every = np.arange(known[0], known[-1] + 1)
+    table = np.stack([np.interp(every, known, column) for column in rows.T], axis=1)
+    return Track(int(known[0]), table[:, :3], table[:, 3], table[:, 4])
