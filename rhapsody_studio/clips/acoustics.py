@@ -62,9 +62,19 @@ class Frames(NamedTuple):
     """Frames × `SYMBOLS`: log probabilities."""
 
     @property
+    def speech_level(self) -> float:
+        """The level of stressed syllables."""
+        return float(np.percentile(self.levels, 90))
+
+    @property
+    def has_letter(self) -> np.ndarray:
+        """For each frame, whether its likeliest symbol is a letter."""
+        return self.symbols.argmax(1) >= FIRST_LETTER
+
+    @property
     def pause_level(self) -> float:
         """The level under which a frame is part of a pause. Over music, none is."""
-        noise, speech = np.percentile(self.levels, [3, 90])
+        noise, speech = np.percentile(self.levels, 3), self.speech_level
         level = max(speech - _PAUSE_UNDER_SPEECH_DB, noise + _PAUSE_OVER_NOISE_DB)
         return float(min(level, speech - _LEAST_UNDER_SPEECH_DB))
 
@@ -163,8 +173,9 @@ def _pitches(samples: np.ndarray) -> np.ndarray:
         differences[:, lag - 1] = total[starts + _PITCH_WINDOW] - total[starts]
     aperiodicity = ((differences + 1e-12) * np.arange(1, longest + 1) / (differences + 1e-12).cumsum(1))[:, shortest:]
     best = aperiodicity.min(1, keepdims=True)
-    # Twice the period fits as well as the period, so the shortest that is nearly the best is taken.
-    periods = shortest + 1 + np.argmax(aperiodicity <= best + 0.05, axis=1)
+    # Twice the period fits as well as the period, so the first dip that is nearly the deepest is taken.
+    is_rising = np.diff(aperiodicity, append=np.inf) >= 0
+    periods = shortest + 1 + np.argmax(is_rising & (aperiodicity <= best + 0.05), axis=1)
     return np.where(best[:, 0] < _MAX_APERIODICITY, audio.SAMPLE_RATE / periods, 0)
 
 

@@ -134,15 +134,21 @@ def _viterbi(scores: np.ndarray, columns: np.ndarray) -> np.ndarray | None:
 
 def _sounds(found: Sequence[_Found], frames: Frames) -> Iterator[tuple[int, int]]:
     """Yield each word's frames, widened from its letters to the pause or the word on either side."""
-    is_pause = frames.levels < frames.pause_level
+    is_pause, has_letter = frames.levels < frames.pause_level, frames.has_letter
+    is_word_gap = frames.symbols.argmax(1) == WORD_GAP
     starts = []
     for each, earliest in zip(found, [0, *(each.stop for each in found)], strict=False):
         first = max(each.first - _ONSET_LAG, earliest)
-        onset = max(first - _MAX_ONSET, earliest)
-        pauses = np.flatnonzero(is_pause[onset:first])
-        starts.append(onset + int(pauses[-1]) + 1 if len(pauses) else first)
+        onset = slice(max(first - _MAX_ONSET, earliest), first)
+        pauses = onset.start + np.flatnonzero(is_pause[onset])
+        is_own_sound = len(pauses) and not (has_letter | is_word_gap)[pauses[-1] + 1 : first].any()
+        starts.append(int(pauses[-1]) + 1 if is_own_sound else first)
     for each, first, latest in zip(found, starts, [*starts[1:], len(is_pause)], strict=True):
-        tail = min(each.stop + _MAX_TAIL, latest)
+        # A letter after a word gap starts something that the transcript lacks.
+        gap = slice(each.stop, latest)
+        unwritten = np.flatnonzero(has_letter[gap] & np.logical_or.accumulate(is_word_gap[gap]))
+        limit = each.stop + int(unwritten[0]) - _ONSET_LAG if len(unwritten) else latest
+        tail = min(each.stop + _MAX_TAIL, limit)
         # A stop consonant is silent for a moment, and then released. So a word ends with the last sound in reach,
         # unless that goes on: then it is another sound, and the word ended at the pause before it.
         ends = [each.stop + stop for _, stop in runs(~is_pause[each.stop : tail])]

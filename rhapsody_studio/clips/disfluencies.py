@@ -5,7 +5,7 @@ Which repetitions are stumbles was learnt from what editors take out: see traini
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -65,19 +65,35 @@ def repetition_at(texts: Sequence[str], forms: Sequence[str], at: int) -> Repeti
 def disfluent(words: Sequence[Word]) -> set[int]:
     """Return the places of the words that can go. Of a repetition, the last is kept: it leads into what follows."""
     found: set[int] = set()
-    for _, turn in groupby(range(len(words)), lambda at: words[at].speaker):
-        places = list(turn)
-        # Each step reads what the last one left, so "the, um, the" is a repetition.
-        for step in (_fillers, _markers, _false_starts):
-            gone = {places[at] for at in step([words[at] for at in places])}
-            found |= gone
-            places = [at for at in places if at not in gone]
+
+    def strike(step: Callable[[Sequence[Word]], Iterator[int]], reading: Sequence[Word]) -> None:
+        """Each step reads what the last ones left, so "the, um, the" is a repetition."""
+        for _, turn in groupby(range(len(words)), lambda at: words[at].speaker):
+            left = [at for at in turn if at not in found]
+            found.update(left[at] for at in step([reading[at] for at in left]))
+
+    strike(_fillers, words)
+    strike(_markers, words)
+    strike(_false_starts, tidied(words, found))
     return found
 
 
-def is_filler(text: str) -> bool:
-    """Whether a word is "um", "uh" or the like."""
-    return bool(_FILLER.fullmatch(text))
+def tidied(words: Sequence[Word], struck: Collection[int]) -> list[Word]:
+    """Return the words, with the capitals and the marks of those around the struck ones mended."""
+    texts = [word.text for word in words]
+    for is_struck, group in groupby(range(len(words)), struck.__contains__):
+        run = list(group)
+        before, after = run[0] - 1, run[-1] + 1
+        if not is_struck:
+            continue
+        if before < 0 or ends_sentence(texts[before]):
+            if after < len(texts) and texts[run[0]][:1].isupper() and texts[after].islower():
+                texts[after] = texts[after][0].upper() + texts[after][1:]
+        elif ends_sentence(texts[run[-1]]):
+            texts[before] = texts[before].rstrip(",") + "."
+        elif texts[run[-1]].endswith(",") and spoken_form(texts[before]) in _stumbles()["words"]:
+            texts[before] = texts[before].removesuffix(",")  # "the, um, thing"
+    return [word._replace(text=text) for word, text in zip(words, texts, strict=True)]
 
 
 def ends_sentence(text: str) -> bool:
@@ -93,7 +109,7 @@ def _stumbles() -> dict[str, frozenset[str]]:
 def _fillers(words: Sequence[Word]) -> Iterator[int]:
     for at, word in enumerate(words):
         following = spoken_form(words[at + 1].text) if at + 1 < len(words) else ""
-        if is_filler(word.text) and not (spoken_form(word.text) == "uh" and following in _AFTER_UH):
+        if _FILLER.fullmatch(word.text) and not (spoken_form(word.text) == "uh" and following in _AFTER_UH):
             yield at
 
 

@@ -20,7 +20,7 @@ from rhapsody_studio.rendering.exports.editors import timeline_files
 from rhapsody_studio.rendering.exports.timeline import Timeline
 from rhapsody_studio.rendering.mixing import lay_out
 from rhapsody_studio.rendering.notes import clip_spans, last_place, read_notes, results_key
-from rhapsody_studio.rendering.pages import IndexEntry, ReportFiles, episode_report, index_page
+from rhapsody_studio.rendering.pages import IndexEntry, ReportFiles, episode_report, index_page, way_to_index
 from rhapsody_studio.rendering.source_link import way_to
 from rhapsody_studio.show.style import Style
 from rhapsody_studio.summaries import show_notes
@@ -65,7 +65,7 @@ def write_results(
         "soundbites.xml": tables.to_soundbites(selection.clips, played),
         **timeline_files(Timeline.of(selection.episode, played), folder.path),
         "selection.json": json.dumps(record, ensure_ascii=False) + "\n",
-        "report.html": episode_report(selection, record, files),
+        "report.html": episode_report(selection, record, files, style, way_to_index(folder)),
     }
     if selection.summary:
         texts["summary.txt"] = selection.summary + "\n"

@@ -161,7 +161,7 @@ def test_sigterm_unwinds_and_leaves_no_draft_or_lock(cli, tmp_path, monkeypatch)
         assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL  # which would end the tests
         signal.raise_signal(signal.SIGTERM)
 
-    def run(cuts, media, folder, workers):
+    def run(cuts, media, folder):
         folder.make("a.mp3", None, terminate)
 
     monkeypatch.setattr(cutting, "_run", run)
