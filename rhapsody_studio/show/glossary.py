@@ -6,10 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rhapsody_dataset import Episode, Word
+from rhapsody_dataset.speech.corrections import respell, rewritten
 from rhapsody_dataset.utils.files import folded
 from rhapsody_dataset.words import normalize_word
 from rhapsody_studio.show.settings import Settings
 from rhapsody_studio.text.keyphrases import FUNCTION_WORDS
+
+__all__ = ["apply_glossary", "corrected", "respell"]
 
 _MAX_WORDS = 5
 _PARTS = re.compile(r"(\W*)(.*?)((?:['’]s)?\W*)", re.DOTALL)
@@ -20,7 +23,7 @@ _SOUNDS = [
     (r"z", "s"),
     (r"y", "i"),
     (r"(?<=s)t$|(?<=n)d$", ""),
-    (r"(.)\1", r"\1"),
+    (r"([^aeou])\1", r"\1"),
 ]
 
 
@@ -41,7 +44,10 @@ def corrected(episode: Episode, settings: Settings) -> Episode:
 
 
 def apply_glossary(words: Sequence[Word], glossary: Mapping[str, Sequence[str]]) -> list[Word]:
-    """Replace listed mishearings, and what sounds the same as a name. The name takes over their time."""
+    """Replace listed mishearings, and what sounds the same as a name. No other word changes.
+
+    A name takes over their time. It has no confidence, since the glossary vouches for it.
+    """
     listed = {tuple(map(normalize_word, text.split())): name for name, heard in glossary.items() for text in heard}
     # "Sentry" and "Will" are ordinary words too. "Wes Bos" and "GitHub" are not.
     distinctive = [name for name in glossary if " " in name or not (name.istitle() or name.islower() or name.isupper())]
@@ -50,16 +56,27 @@ def apply_glossary(words: Sequence[Word], glossary: Mapping[str, Sequence[str]])
     letters = [normalize_word(part.core) for part in parts]
     sounds = list(map(_sound, letters))
     longest = max([_MAX_WORDS, *map(len, listed)])
+    has_capitals = any(word.text[:1].isupper() for word in words)
+
+    def could_be_a_name(first: int, stop: int) -> bool:
+        """Whether the words are one phrase of one speaker, with no lone mark such as "&" at either end."""
+        is_unbroken = not any(part.closing for part in parts[first : stop - 1])
+        is_one_speakers = words[first].speaker == words[stop - 1].speaker
+        return is_unbroken and is_one_speakers and bool(letters[first] and letters[stop - 1])
+
+    def is_ordinary(first: int, stop: int) -> bool:
+        """Whether they read as plain words: "how they react" is not ReAct, nor "linked in the notes" LinkedIn."""
+        if stop - first == 1 and has_capitals and parts[first].core.islower():
+            return True
+        is_lower_case = not any(part.core[:1].isupper() for part in parts[first + 1 : stop])
+        return is_lower_case and not FUNCTION_WORDS.isdisjoint(letters[first:stop])
 
     def name_at(first: int) -> tuple[str, int] | None:
         for stop in range(min(first + longest, len(words)), first, -1):
-            # "It is linked in the notes" does not name LinkedIn.
-            is_lower_case = all(part.core[:1].islower() for part in parts[first + 1 : stop])
-            is_ordinary = is_lower_case and not FUNCTION_WORDS.isdisjoint(letters[first:stop])
             name = listed.get(tuple(letters[first:stop]))
-            if not name and not is_ordinary:
-                name = alike.get("".join(sounds[first:stop]))
-            if name and not any(re.search("[.,?!]", part.closing) for part in parts[first : stop - 1]):
+            if not name and (name := alike.get("".join(sounds[first:stop]))) and is_ordinary(first, stop):
+                continue
+            if name and could_be_a_name(first, stop):
                 return name, stop
         return None
 
@@ -67,21 +84,15 @@ def apply_glossary(words: Sequence[Word], glossary: Mapping[str, Sequence[str]])
     at = 0
     while at < len(words):
         name, stop = name_at(at) or ("", at + 1)
-        texts = f"{parts[at].opening}{name}{parts[stop - 1].closing}".split() if name else [words[at].text]
-        if len(texts) == stop - at:
-            result += [word._replace(text=text) for word, text in zip(words[at:stop], texts, strict=True)]
+        if name:
+            own = _parts_of(name)  # ".NET" and "Acme Inc." bring marks of their own
+            opening = parts[at].opening.removesuffix(own.opening)
+            closing = parts[stop - 1].closing.removeprefix(own.closing)
+            result += rewritten(words[at:stop], f"{opening}{name}{closing}".split())
         else:
-            result += respell(texts, words[at].start, words[stop - 1].end, words[at].speaker)
+            result.append(words[at])
         at = stop
     return result
-
-
-def respell(
-    texts: Sequence[str], start: float, end: float, speaker: str | None, confidence: float | None = None
-) -> list[Word]:
-    """Share a stretch of time among words."""
-    times = [round(start + (end - start) * at / len(texts), 3) for at in range(len(texts) + 1)]
-    return [Word(text, times[at], times[at + 1], speaker, confidence) for at, text in enumerate(texts)]
 
 
 def _parts_of(text: str) -> _Parts:
