@@ -23,7 +23,7 @@ import rhapsody_studio
 from rhapsody_dataset import Word
 from rhapsody_dataset.ffmpeg import ffmpeg_command
 from rhapsody_dataset.replay import highlight_indices
-from rhapsody_dataset.speech.transcribe import DEFAULT_MODEL
+from rhapsody_dataset.speech.choice import ENGLISH_MODEL
 from rhapsody_dataset.speech.weights import converted_model
 from rhapsody_dataset.transcripts import read_transcript
 from rhapsody_dataset.transcripts.writing import to_srt
@@ -74,7 +74,7 @@ def timed(*command: object, **environment: object) -> Run:
 def uncached(*arguments: object) -> Run:
     """Run rhapsody with its models at hand and nothing else in its cache."""
     with tempfile.TemporaryDirectory() as empty:
-        converted_model(DEFAULT_MODEL)
+        converted_model(ENGLISH_MODEL)
         Path(empty, "whisper").symlink_to(cache.cache_path("whisper").parent.absolute())
         return timed(RHAPSODY, *arguments, RHAPSODY_CACHE=empty)
 
@@ -90,7 +90,7 @@ def against_whisperx(data: Path, scratch: Path) -> str:
     ours = uncached("highlights", episode, "--json")
     whole = uncached("highlights", episode, "--out", scratch / "results")
     theirs = timed(
-        *[shutil.which("whisperx") or "whisperx", episode, "--model", converted_model(DEFAULT_MODEL)],
+        *[shutil.which("whisperx") or "whisperx", episode, "--model", converted_model(ENGLISH_MODEL)],
         *["--device", "cpu", "--compute_type", "int8", "--align_model", "facebook/wav2vec2-base-960h"],
         *["--output_dir", scratch, "--output_format", "json"],
         PATH=f"{scratch}{os.pathsep}{os.environ['PATH']}",
@@ -130,7 +130,7 @@ def against_faster_whisper(data: Path, scratch: Path) -> str:
 
 def faster_whisper(program: str, recording: Path) -> Run:
     """Run one of the two programs above."""
-    return timed(sys.executable, "-c", program, converted_model(DEFAULT_MODEL), recording)
+    return timed(sys.executable, "-c", program, converted_model(ENGLISH_MODEL), recording)
 
 
 def word_error_rate(data: Path, scratch: Path) -> str:

@@ -3,6 +3,14 @@
 from dataclasses import dataclass
 
 ENGINES = ("faster-whisper", "whisperx")
+ENGLISH_MODEL = "openai/whisper-base.en"
+MULTILINGUAL_MODEL = "openai/whisper-base"
+"""Tells the language, and recognizes all but English."""
+
+
+def default_model(language: str | None) -> str:
+    """Return the model that recognizes a language, where the user chose none."""
+    return ENGLISH_MODEL if language == "en" else MULTILINGUAL_MODEL
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """Whisper on chunks of speech. No chunk sees another's text, so an error cannot spread and a run can resume."""
 
+import math
 import zlib
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, chain, pairwise, repeat
 from typing import NamedTuple
 
+import ctranslate2
 import numpy as np
-from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_ctranslate2_storage, get_suppressed_tokens
@@ -15,9 +17,13 @@ from scipy.sparse import csr_array
 
 from rhapsody_dataset.episode import Word
 from rhapsody_dataset.loops import without_loops
+from rhapsody_dataset.speech.choice import ENGLISH_MODEL
+from rhapsody_dataset.speech.device import load_whisper
+from rhapsody_dataset.speech.names import with_names
 from rhapsody_dataset.speech.vad import Chunk
+from rhapsody_dataset.speech.weights import converted_model, hub_name
 from rhapsody_dataset.transcripts.cues import Cue, join_fragments
-from rhapsody_dataset.utils.errors import SetupError
+from rhapsody_dataset.utils.machine import cores
 
 # Whisper's own limits for a failed decoding.
 _MAX_COMPRESSION = 2.4
@@ -27,8 +33,13 @@ _MAX_TOKENS = 224
 # People say about four tokens a second. Far fewer means that the decoder stopped early.
 _MIN_TOKENS_PER_S = 1.5
 _LAST_SOUND_S = 0.25
+# The decoder attends to a word about this long before a forced alignment starts it.
+_ATTENTION_LEAD_S = 0.1
 # Aligning to every second state of the encoder places words as well, in 60% of the time.
 _ALIGNMENT_STRIDE = 2
+# A step of the decoder costs as much for its weights as for four chunks, and each chunk holds its attention's keys.
+_DECODED_TOGETHER = 4
+_SURE_OF_LANGUAGE = 0.9
 _UNSPACED_LANGUAGES = frozenset(["zh", "ja", "th", "lo", "my", "yue"])
 
 
@@ -39,59 +50,86 @@ class _Hypothesis(NamedTuple):
 
 
 class Recognizer:
-    """A loaded Whisper model.
+    """A loaded Whisper model, which several threads may call at once.
 
     Args:
-        folder: Its weights, in CTranslate2's format.
-        workers: How many threads may call it at once.
-        threads: How many cores each call runs on.
-        hints: Names to expect.
+        model: A short name, a Hub name or a folder.
+        workers: How many chunks it works on at a time. They share the cores.
+        names: Spellings to expect. They change no other word.
     """
 
-    def __init__(self, folder: Path, workers: int, threads: int = 1, hints: str = "") -> None:
-        self._hints = hints or None
-        try:
-            self._model = WhisperModel(
-                str(folder), device="cpu", compute_type="int8", cpu_threads=threads, num_workers=workers
-            )
-        except (RuntimeError, ValueError) as error:
-            raise SetupError(f"{folder} is not a Whisper model that can be loaded: {error}") from None
+    def __init__(self, model: str, workers: int, names: Sequence[str] = ()) -> None:
+        self._names = names
+        self._model = load_whisper(converted_model(model), workers, max(1, cores() // workers))
+        self._pool = ThreadPoolExecutor(workers)
+        # This model decodes from every second state with hardly more errors, a third sooner. whisper-base does not.
+        self._stride = 2 if hub_name(model) == ENGLISH_MODEL else 1
         # A dense product would start BLAS's threads, which spin beside the workers and round by their number.
         self._model.feature_extractor.mel_filters = csr_array(self._model.feature_extractor.mel_filters)
+
+    def close(self) -> None:
+        """Give back its memory. It cannot be used again."""
+        self._pool.shutdown(cancel_futures=True)
+        del self._model
+        ctranslate2.clear_cpu_allocator_cache()
 
     @property
     def languages(self) -> list[str]:
         """The codes of the languages that it knows."""
         return self._model.supported_languages
 
-    def encode(self, chunks: Sequence[Chunk]) -> np.ndarray:
-        """Return the encoder's output (chunks × 1,500 × width), for `language_votes` and `words`."""
-        # One at a time: a batch is no quicker here, and its attention takes hundreds of megabytes.
-        spectra = (pad_or_trim(self._model.feature_extractor(chunk.samples)[..., :-1]) for chunk in chunks)
-        return np.concatenate([np.array(self._model.encode(spectrum)) for spectrum in spectra])
-
-    def language_votes(self, chunks: Sequence[Chunk], encoded: np.ndarray) -> Counter[str]:
-        """Return how many seconds of speech are likely in each language."""
+    def language_of(self, chunks: Sequence[Chunk]) -> str:
+        """Return the code of the language of most of the speech. Every third chunk decides, if they leave no doubt."""
         if not self._model.model.is_multilingual:
-            return Counter({"en": 1})
-        votes: Counter[str] = Counter()
-        detected = self._model.model.detect_language(get_ctranslate2_storage(encoded))
-        for chunk, languages in zip(chunks, detected, strict=True):
-            votes.update({token.strip("<|>"): probability * chunk.speech_seconds for token, probability in languages})
-        return votes
+            return "en"
+        sampled = chunks[::-3]
+        votes = sum(self._pool.map(self._language_votes, sampled), Counter[str]())
+        if max(votes.values(), default=0) < _SURE_OF_LANGUAGE * votes.total():
+            others = [chunk for at, chunk in enumerate(reversed(chunks)) if at % 3]
+            votes = sum(self._pool.map(self._language_votes, others), votes)
+        return votes.most_common(1)[0][0]
 
-    def words(self, chunks: Sequence[Chunk], encoded: np.ndarray, language: str) -> list[Word]:
+    def is_common(self, word: str) -> bool:
+        """Whether a word is usually in lower case. The vocabulary lists its pieces from the most frequent down."""
+        lower, capitalized = (
+            self._model.hf_tokenizer.encode(f" {text}", add_special_tokens=False).ids
+            for text in (word.lower(), word.capitalize())
+        )
+        return len(lower) < len(capitalized) or (len(lower) == len(capitalized) == 1 and lower < capitalized)
+
+    def words(self, chunks: Sequence[Chunk], language: str) -> list[Word]:
         """Return the chunks' words, timed in seconds of the recording."""
         tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
-        words = []
-        for chunk, states, hypothesis in zip(chunks, encoded, self._decode(encoded, tokenizer), strict=True):
-            tokens = self._checked(hypothesis, chunk, states[None], tokenizer)
-            words += without_loops(self._aligned(tokens, chunk, states[None], tokenizer))
-        return words
+        encoded = np.concatenate(list(self._pool.map(self._encode, chunks)))
+        hypotheses = self._decode_all(encoded, tokenizer)
+        heard = list(self._pool.map(self._timed, hypotheses, chunks, encoded[:, None], repeat(tokenizer)))
+        if self._names:
+            primed = self._decode_all(encoded, tokenizer, hints=f"{', '.join(self._names)}.")
+            texts = (tokenizer.decode(hypothesis.tokens).split() for hypothesis in primed)
+            heard = list(map(with_names, heard, texts, repeat(self._names)))
+        return list(chain.from_iterable(heard))
 
-    def _decode(self, encoded: np.ndarray, tokenizer: Tokenizer, *, careful: bool = False) -> list[_Hypothesis]:
+    def _encode(self, chunk: Chunk) -> np.ndarray:
+        """Return (1, 1500, width). A batch is no quicker here, and its attention takes hundreds of megabytes."""
+        spectrum = pad_or_trim(self._model.feature_extractor(chunk.samples)[..., :-1])
+        return np.array(self._model.model.encode(get_ctranslate2_storage(spectrum[None]), to_cpu=True))
+
+    def _language_votes(self, chunk: Chunk) -> Counter[str]:
+        """Return how many seconds of its speech are likely in each language."""
+        (languages,) = self._model.model.detect_language(get_ctranslate2_storage(self._encode(chunk)))
+        return Counter({token.strip("<|>"): probability * chunk.speech_seconds for token, probability in languages})
+
+    def _decode_all(self, encoded: np.ndarray, tokenizer: Tokenizer, hints: str | None = None) -> list[_Hypothesis]:
+        """Decode greedily, in even batches."""
+        count = math.ceil(len(encoded) / (_DECODED_TOGETHER * self._stride))
+        batches = np.array_split(encoded[:, :: self._stride], count)
+        return list(chain.from_iterable(self._pool.map(self._decode, batches, repeat(tokenizer), repeat(hints))))
+
+    def _decode(
+        self, encoded: np.ndarray, tokenizer: Tokenizer, hints: str | None = None, *, careful: bool = False
+    ) -> list[_Hypothesis]:
         """Decode greedily, or carefully: with a beam, and with timestamps, which keep the decoder moving."""
-        prompt = self._model.get_prompt(tokenizer, [], without_timestamps=not careful, hotwords=self._hints)
+        prompt = self._model.get_prompt(tokenizer, [], without_timestamps=not careful, hotwords=hints)
         results = self._model.model.generate(
             get_ctranslate2_storage(encoded),
             [prompt] * len(encoded),
@@ -125,22 +163,43 @@ class Recognizer:
         silent = hypothesis.no_speech_probability > _NO_SPEECH and hypothesis.log_probability < _MIN_LOG_PROBABILITY
         return [] if silent else hypothesis.tokens
 
-    def _aligned(self, tokens: list[int], chunk: Chunk, encoded: np.ndarray, tokenizer: Tokenizer) -> list[Word]:
-        """Time the tokens by the decoder's attention, and join them into words."""
+    def _timed(self, hypothesis: _Hypothesis, chunk: Chunk, encoded: np.ndarray, tokenizer: Tokenizer) -> list[Word]:
+        """Return one chunk's words."""
+        tokens = self._checked(hypothesis, chunk, encoded, tokenizer)
         if not tokens:
             return []
-        frames = len(chunk.samples) // self._model.feature_extractor.hop_length // _ALIGNMENT_STRIDE
-        states = get_ctranslate2_storage(encoded[:, ::_ALIGNMENT_STRIDE])
         cues: list[Cue] = []
-        for piece in self._model.find_alignment(tokenizer, [tokens], states, [frames], median_filter_width=3)[0]:
-            start, end = piece["start"] * _ALIGNMENT_STRIDE, piece["end"] * _ALIGNMENT_STRIDE
+        for piece in self._pieces(tokens, chunk, encoded, tokenizer):
             # A mark is aligned to its word's last sound and to the pause after that. Only the sound is the word's.
-            if cues and not any(map(str.isalnum, piece["word"])) and not piece["word"].startswith(" "):
-                end = min(end, (cues[-1].end or 0.0) + _LAST_SOUND_S)
-                cues[-1] = cues[-1]._replace(text=cues[-1].text + piece["word"], end=end)
+            if cues and not any(map(str.isalnum, piece.text)) and not piece.text.startswith(" "):
+                end = min(piece.end or 0.0, (cues[-1].end or 0.0) + _LAST_SOUND_S)
+                cues[-1] = cues[-1]._replace(text=cues[-1].text + piece.text, end=end)
             else:
-                cues.append(Cue(piece["word"], start, end))
+                cues.append(piece)
         if tokenizer.language_code not in _UNSPACED_LANGUAGES:
             cues = join_fragments(cues)
         spoken = (cue for cue in cues if any(map(str.isalnum, cue.text)) or cue.text.strip() in ("&", "+", "%"))
-        return [Word(cue.text.strip(), *chunk.place(cue.start or 0.0, cue.end or 0.0)) for cue in spoken]
+        return without_loops(
+            [
+                Word(cue.text.strip(), *chunk.place(cue.start or 0.0, cue.end or 0.0), confidence=cue.confidence)
+                for cue in spoken
+            ]
+        )
+
+    def _pieces(self, tokens: list[int], chunk: Chunk, encoded: np.ndarray, tokenizer: Tokenizer) -> Iterator[Cue]:
+        """Yield each word and mark, timed in the chunk by the decoder's attention, with its tokens' probability."""
+        frames = len(chunk.samples) // self._model.feature_extractor.hop_length // _ALIGNMENT_STRIDE
+        states = get_ctranslate2_storage(encoded[:, ::_ALIGNMENT_STRIDE])
+        (aligned,) = self._model.model.align(states, tokenizer.sot_sequence, [tokens], frames, median_filter_width=3)
+        # The path runs through the tokens and the states together. A token starts where the path first reaches it.
+        token_numbers, state_numbers = np.array(aligned.alignments).T
+        reached = state_numbers[np.unique(token_numbers, return_index=True)[1]]
+        texts, pieces = tokenizer.split_to_word_tokens(tokens)
+        bounds = [0, *accumulate(map(len, pieces))]
+        times = reached[bounds] * _ALIGNMENT_STRIDE / self._model.tokens_per_second
+        # After a mark, early is right: that is where clips are cut, and a late start would lose a sound.
+        times[1:] += [_ATTENTION_LEAD_S if text[-1:].isalnum() else 0.0 for text in texts]
+        times = np.minimum.accumulate(times[::-1])[::-1]
+        probabilities = aligned.text_token_probs
+        for text, (first, stop), (start, end) in zip(texts, pairwise(bounds), pairwise(times.tolist()), strict=True):
+            yield Cue(text, start, end, confidence=round(math.prod(probabilities[first:stop]), 3))

@@ -26,7 +26,7 @@ def program() -> str:
     raise SetupError("--asr whisperx needs the whisperx program on the PATH. Install it: uv tool install whisperx")
 
 
-def transcribe(media: Path, model: str, align_model: str | None, language: str | None, hints: str) -> dict[str, object]:
+def transcribe(media: Path, model: str, align_model: str | None, language: str | None) -> dict[str, object]:
     """Return the language, the duration and the words. Those that WhisperX leaves untimed are interpolated."""
     # It takes faster-whisper's short names and converted models, but not the originals.
     needs_converting = model.startswith("openai/") or Path(model).is_dir()
@@ -34,7 +34,6 @@ def transcribe(media: Path, model: str, align_model: str | None, language: str |
         "model": converted_model(model).absolute() if needs_converting else model,
         "align_model": align_model or (ALIGN_MODEL if language in ("en", None) else None),
         "language": language,
-        "hotwords": hints,
         "threads": cores(),
         "output_format": "json",
     }

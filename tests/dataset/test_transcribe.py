@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+from collections import Counter
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ import pytest
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.speech import transcribe
+from rhapsody_dataset.speech.choice import ENGLISH_MODEL, MULTILINGUAL_MODEL, Asr
 from rhapsody_dataset.speech.transcribe import Transcriber
 from rhapsody_dataset.speech.whisper import Recognizer
 from rhapsody_dataset.utils import cache
@@ -34,6 +36,43 @@ def test_the_example_is_heard_as_it_was_written():
     assert transcript.language == "en"
     assert all(a.start <= a.end <= b.start + 0.05 for a, b in pairwise(transcript.words))
     assert transcript.duration - 3 < transcript.words[-1].end <= transcript.duration
+
+
+def test_each_word_has_a_confidence_and_few_of_a_clear_voices_are_doubtful():
+    words = Transcriber().transcribe(EXAMPLE).words
+    assert all(0 <= word.confidence <= 1 for word in words)
+    assert 0 < sum(word.is_doubtful for word in words) < 0.1 * len(words)
+
+
+@pytest.mark.parametrize(("language", "model"), [(None, ENGLISH_MODEL), ("de", MULTILINGUAL_MODEL)])
+def test_english_has_a_model_of_its_own(tmp_path, language, model):
+    ffmpeg("-t", 3.2, "-i", EXAMPLE, tmp_path / "a.wav")
+    assert Transcriber(Asr(language=language)).transcribe(tmp_path / "a.wav").recognizer == model
+
+
+def test_an_unknown_language_is_refused(tmp_path):
+    ffmpeg("-t", 3, "-i", EXAMPLE, tmp_path / "a.wav")
+    with pytest.raises(RhapsodyError, match="knows no language 'xx'"):
+        Transcriber(Asr(language="xx")).transcribe(tmp_path / "a.wav")
+
+
+@pytest.mark.parametrize(("english_chunks", "language"), [(3, "de"), (5, "en")])
+def test_an_opening_in_another_language_is_outvoted(monkeypatch, english_chunks, language):
+    monkeypatch.setattr(Recognizer, "_language_votes", lambda self, chunk: Counter({chunk: 30}))
+    chunks = ["en"] * english_chunks + ["de"] * (8 - english_chunks)
+    assert Recognizer(MULTILINGUAL_MODEL, workers=1).language_of(chunks) == language
+
+
+def test_the_vocabulary_tells_names_from_common_words():
+    recognizer = Recognizer(ENGLISH_MODEL, workers=1)
+    words = ["They", "Essentially", "Virginia", "Monday", "Tolinski"]
+    assert list(filter(recognizer.is_common, words)) == ["They", "Essentially"]
+
+
+def test_a_glossary_of_names_that_nobody_says_changes_nothing(tmp_path):
+    ffmpeg("-t", 12, "-i", EXAMPLE, tmp_path / "a.wav")
+    plain, primed = (Transcriber(Asr(language="en"), names=names) for names in ([], ["NAVSEA", "Wes Bos"]))
+    assert primed.transcribe(tmp_path / "a.wav") == plain.transcribe(tmp_path / "a.wav")
 
 
 def test_words_keep_their_times_across_a_long_silence(tmp_path):
@@ -64,7 +103,7 @@ def test_word_times_agree_with_a_forced_alignment(shared_data):
     pairs = [(reference[a + n], heard[b + n]) for a, b, size in matcher.get_matching_blocks() for n in range(size)]
     errors = np.abs([(word.start - true["start"], word.end - true["end"]) for true, word in pairs])
     assert len(pairs) > 0.93 * len(reference)
-    assert np.median(errors, axis=0).max() < 0.1
+    assert np.median(errors, axis=0).max() < 0.07
     assert (errors < 0.2).mean(axis=0).min() > 0.9
 
 

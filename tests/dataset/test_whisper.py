@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 
 from rhapsody_dataset.speech import weights
-from rhapsody_dataset.speech.choice import Asr
+from rhapsody_dataset.speech.choice import ENGLISH_MODEL, Asr
 from rhapsody_dataset.speech.detector import VoiceDetector
-from rhapsody_dataset.speech.transcribe import DEFAULT_MODEL, Transcriber
+from rhapsody_dataset.speech.transcribe import Transcriber
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.errors import SetupError
 
@@ -51,13 +51,13 @@ def test_other_settings_have_another_cache_key(asr):
 @pytest.mark.network
 @pytest.mark.parametrize("file", ["model.bin", "tokenizer.json", "vocabulary.json", "config.json"])
 def test_a_truncated_conversion_is_made_again(tmp_path, monkeypatch, file):
-    whole = weights.converted_model(DEFAULT_MODEL)
+    whole = weights.converted_model(ENGLISH_MODEL)
     monkeypatch.setenv("RHAPSODY_CACHE", str(tmp_path))
     monkeypatch.setattr(weights, "_convert", lambda name, source, draft: shutil.copytree(whole, draft))
-    copy = shutil.copytree(whole, cache.cache_path("whisper", DEFAULT_MODEL))
-    weights.converted_model(DEFAULT_MODEL)
+    copy = shutil.copytree(whole, cache.cache_path("whisper", ENGLISH_MODEL))
+    weights.converted_model(ENGLISH_MODEL)
     os.truncate(copy / file, (copy / file).stat().st_size // 2)
-    assert (weights.converted_model(DEFAULT_MODEL) / file).stat().st_size == (whole / file).stat().st_size
+    assert (weights.converted_model(ENGLISH_MODEL) / file).stat().st_size == (whole / file).stat().st_size
 
 
 def test_a_full_disk_is_not_blamed_on_the_model(tmp_path, monkeypatch):
@@ -72,7 +72,7 @@ def test_a_full_disk_is_not_blamed_on_the_model(tmp_path, monkeypatch):
     [
         ("WhisperModel.encode", "self features"),
         ("WhisperModel.get_prompt", "self tokenizer previous_tokens without_timestamps prefix hotwords"),
-        ("WhisperModel.find_alignment", "self tokenizer text_tokens encoder_output num_frames median_filter_width"),
+        ("tokenizer.Tokenizer.split_to_word_tokens", "self tokens"),
         ("tokenizer.Tokenizer", "tokenizer multilingual task language"),
         ("transcribe.get_ctranslate2_storage", "segment"),
         ("transcribe.get_suppressed_tokens", "tokenizer suppress_tokens"),
