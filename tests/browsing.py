@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 IS_FIREFOX = os.environ.get("RHAPSODY_BROWSER") == "firefox"
 DESKTOP, PHONE = {"width": 1440, "height": 900}, {"width": 360, "height": 740}
+# The shell opens a page in a fraction of the whole browser's time.
+_CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 
 chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="Playwright cannot emulate this in a stock Firefox")
 
@@ -18,7 +20,7 @@ expect.set_options(timeout=30_000)
 
 def launch(playwright):
     """Start the browser. A stock Firefox is driven over WebDriver BiDi: see docs/report.md."""
-    names = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
+    names = ["firefox", "firefox-esr"] if IS_FIREFOX else _CHROMIUMS
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")

@@ -85,6 +85,10 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def title_field(page):
+    return page.get_by_role("textbox", name="Title", exact=True)
+
+
 def choose(page, first, last=None):
     """Select from one word to another, by a click and a click with Shift."""
     word(page, first).click()

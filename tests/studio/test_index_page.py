@@ -10,7 +10,7 @@ from rhapsody_studio.clips.selection import Span
 from rhapsody_studio.rendering.results import write_index
 from tests.helpers import succeeded, tone, write_episode
 from tests.studio import reviewing
-from tests.studio.reviewing import button
+from tests.studio.reviewing import button, title_field
 
 pytestmark = pytest.mark.slow
 
@@ -46,7 +46,7 @@ def test_a_moment_has_its_length_and_a_link_to_its_video(visit, index):
 def test_a_moment_leads_to_its_clip_in_the_report(visit, index):
     page = visit(index)
     page.locator(".moment", has_text="The fridge").get_by_role("link", name="Bread").click()
-    expect(page.get_by_label("Title")).to_have_value("The fridge")
+    expect(title_field(page)).to_have_value("The fridge")
     expect(page.get_by_role("link", name="All episodes")).to_have_count(0)  # these were written one by one
 
 

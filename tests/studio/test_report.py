@@ -13,7 +13,7 @@ from rhapsody_studio.rendering import source_link
 from tests.browsing import PHONE, chromium_only, copied
 from tests.helpers import read_json, succeeded, tone, words_of, write_selection
 from tests.studio import reviewing
-from tests.studio.reviewing import button, choose, correct, expect_titles, marked, word
+from tests.studio.reviewing import button, choose, correct, expect_titles, marked, title_field, word
 
 pytestmark = pytest.mark.slow
 
@@ -72,7 +72,7 @@ def marks_in(show):
 
 
 def test_edits_are_saved_and_render_cuts_them(page, save, cli, show):
-    page.get_by_label("Title").fill("A better title")
+    title_field(page).fill("A better title")
     choose(page, "In")
     button(page, "Start here").click()
     choose(page, "um")
@@ -105,32 +105,32 @@ def test_a_save_without_edits_changes_nothing(page, save, cli, report):
 
 
 def test_after_a_link_and_back_the_file_holds_what_the_page_shows(page, save, show):
-    page.get_by_label("Title").fill("Retitled")
+    title_field(page).fill("Retitled")
     page.get_by_label("Posted").check()
     (show / "elsewhere.html").write_text("<p>Elsewhere")
     page.goto((show / "elsewhere.html").as_uri())
     page.evaluate("history.back()")
-    expect(page.get_by_label("Title")).to_have_value("Retitled")
+    expect(title_field(page)).to_have_value("Retitled")
     expect(page.get_by_label("Posted")).to_be_checked()
     first = read_json(save(page))["clips"][0]
     assert (first["title"], first["posted"]) == ("Retitled", True)
 
 
 def test_a_second_round_after_a_reload_keeps_the_first(page, save, cli, show):
-    page.get_by_label("Title").fill("First round")
+    title_field(page).fill("First round")
     correct(page, "loaf", "bun")
     succeeded(cli("render", save(page)))
     page.reload()
     expect_titles(page, ["First round", "The fridge"])
     page.get_by_role("button", name="The fridge").click()
-    page.get_by_label("Title").fill("Second round")
+    title_field(page).fill("Second round")
     succeeded(cli("render", save(page)))
     assert titles_in(show / "bread.highlights" / "edited" / "selection.json") == ["First round", "Second round"]
     assert "a bun go" in captions_of(show, "first-round")
 
 
 def test_undo_and_redo_outlast_a_reload(page):
-    page.get_by_label("Title").press_sequentially("Why? ")
+    title_field(page).press_sequentially("Why? ")
     button(page, "Drop").click()
     page.reload()
     expect_titles(page, ["The fridge"])
@@ -145,7 +145,7 @@ def test_undo_and_redo_outlast_a_reload(page):
 
 def test_a_second_tab_catches_up_and_adds_to_the_first_ones_edits(page, visit, report, save):
     other = visit(report, beside=page)
-    page.get_by_label("Title").fill("From the first tab")
+    title_field(page).fill("From the first tab")
     expect(other.get_by_text("changed elsewhere")).to_be_visible()
     expect(button(other, "Undo")).to_be_disabled()
     other.get_by_label("Posted").check()
@@ -160,9 +160,9 @@ def test_a_tab_that_missed_an_edit_asks_before_it_overwrites(page, visit, report
     )
     page.context.add_init_script(asleep)
     other = visit(report, beside=page)
-    page.get_by_label("Title").fill("First tab")
+    title_field(page).fill("First tab")
     other.wait_for_function("() => Object.values(localStorage).join().includes('First tab')")
-    other.get_by_label("Title").fill("Second tab")
+    title_field(other).fill("Second tab")
     expect(other.get_by_role("alert")).to_contain_text("changed in another tab")
     button(other, choice).click()
     for tab in (page, other):
@@ -170,7 +170,7 @@ def test_a_tab_that_missed_an_edit_asks_before_it_overwrites(page, visit, report
 
 
 def test_a_report_that_is_written_anew_offers_the_unsaved_edits_of_the_old_one(page, show):
-    page.get_by_label("Title").fill("Not saved yet")
+    title_field(page).fill("Not saved yet")
     again = replace(reviewing.made_up_selection(show / "bread.wav"), summary="Another summary.")
     reviewing.write_analysis(again, show / "bread.highlights")
     page.reload()
@@ -182,7 +182,7 @@ def test_a_report_that_is_written_anew_offers_the_unsaved_edits_of_the_old_one(p
 def test_a_browser_that_refuses_storage_still_edits_and_saves(page, save):
     page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw new Error('refused') }})")
     page.reload()
-    page.get_by_label("Title").fill("Only in memory")
+    title_field(page).fill("Only in memory")
     assert not page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
     assert titles_in(save(page))[0] == "Only in memory"
 
@@ -210,7 +210,7 @@ def test_a_clip_that_is_posted_and_then_dropped_is_marked_and_can_be_restored(pa
 def test_saved_gives_way_to_a_later_edit(page, save):
     save(page)
     expect(page.locator("#status")).to_have_text("Saved")
-    page.get_by_label("Title").fill("Later")
+    title_field(page).fill("Later")
     expect(page.locator("#status")).to_have_text("Unsaved edits")
 
 
@@ -238,7 +238,7 @@ def test_the_command_names_this_download_and_its_videos_and_runs_as_it_stands(pa
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda page: page.get_by_label("Title").fill("Another"),
+        lambda page: title_field(page).fill("Another"),
         lambda page: correct(page, "loaf", "bun"),
         lambda page: button(page, "End a sentence earlier").click(),
     ],
@@ -297,7 +297,7 @@ def test_users_text_stays_text(visit, show, tmp_path, save):
     correct(page, "loaf", "<img/src=x>")
     expect(page.get_by_role("heading", level=1)).to_have_text(HOSTILE)
     expect_titles(page, [HOSTILE])
-    expect(page.locator(".speaker").first).to_have_text(HOSTILE)
+    expect(page.locator(".speaker").last).to_have_text(HOSTILE)
     expect(page.locator("img")).to_have_count(0)
     assert save(page).name.startswith("ls-x.")
 
@@ -314,6 +314,6 @@ def test_a_selection_of_release_0_1_0_gets_a_report_that_edits_and_renders(visit
     monkeypatch.chdir(stored)
     (old,) = stored.glob("*/pilot/selection.json")
     page = visit(rhapsody_studio.render(old).resolve())
-    page.get_by_label("Title").fill("Years later")
+    title_field(page).fill("Years later")
     succeeded(cli("render", save(page)))
     assert titles_in(old.parent / "edited" / "selection.json") == ["Years later", *titles_in(old)[1:]]

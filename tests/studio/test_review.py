@@ -10,7 +10,7 @@ from rhapsody_dataset import Word
 from tests.browsing import copied
 from tests.helpers import chatter, words_of
 from tests.studio import reviewing
-from tests.studio.reviewing import button, choose, correct, expect_titles, marked, record_playing, word
+from tests.studio.reviewing import button, choose, correct, expect_titles, marked, record_playing, title_field, word
 
 pytestmark = pytest.mark.slow
 
@@ -112,7 +112,7 @@ def test_a_clip_is_made_struck_and_corrected_by_keyboard_alone(page):
     page.keyboard.type("time\n")
     expect(page.locator("#clips .excerpt").last).to_have_text(re.compile("says that time matters.$"))
     page.keyboard.press("k")
-    expect(page.get_by_label("Title")).to_have_value("The fridge")
+    expect(title_field(page)).to_have_value("The fridge")
 
 
 def test_some_struck_words_can_be_brought_back(page):
@@ -206,7 +206,7 @@ def test_a_lone_unnamed_voice_gets_no_label(visit_changed):
 
 def test_the_preview_follows_a_title_a_correction_and_a_strike(page):
     button(page, "9:16").click()
-    page.get_by_label("Title").fill("Crumbs")
+    title_field(page).fill("Crumbs")
     correct(page, "crystals.", "cubes.")
     choose(page, "um")
     button(page, "Strike").click()

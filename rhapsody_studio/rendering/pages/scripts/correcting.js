@@ -55,11 +55,9 @@ export class Correcting {
     const { wording, chosen, kept } = this.#editor;
     const all = wording.words.flatMap((word, at) => (this.#transcript.isDoubtful(word) ? [at] : []));
     const ranges = kept.map((clip) => wording.rangeOf(clip));
-    const isInClip = (at) => ranges.some(({ first, stop }) => first <= at && at < stop);
-    const inOrder = [...all.filter(isInClip), ...all.filter((at) => !isInClip(at))];
-    const cursor = chosen?.cursor ?? -1;
-    const following = inOrder.includes(cursor) ? inOrder[inOrder.indexOf(cursor) + 1] : inOrder.find((at) => at > cursor && isInClip(at) === isInClip(cursor));
-    const index = following ?? inOrder[0];
+    const turnOf = (at) => (ranges.some(({ first, stop }) => first <= at && at < stop) ? at : at + wording.words.length);
+    const inTurn = all.sort((one, other) => turnOf(one) - turnOf(other));
+    const index = inTurn.find((at) => chosen && turnOf(at) > turnOf(chosen.cursor)) ?? inTurn[0];
     if (index === undefined) return;
     this.#editor.set({ chosen: { anchor: index, cursor: index } });
     this.#commands.goToWord(index, { opening: true });

@@ -46,7 +46,9 @@ export function mountInspector({ data, editor, commands }) {
   for (const name of ["title", "post"]) {
     const field = $(`#${name}`);
     field.oninput = () => update({ [name]: field.value }, `${name}:${editor.clip.id}`);
-    field.onkeydown = (event) => event.key === "Enter" && !event.isComposing && event.preventDefault(); // each is one line
+    field.onkeydown = (event) => {
+      if (event.key === "Enter" && !event.isComposing) event.preventDefault(); // each is one line
+    };
   }
   for (const [button, end, step] of nudges) button.onclick = () => commands.nudge(end, step);
   $("#posted").onchange = ({ target }) => update({ posted: target.checked });
