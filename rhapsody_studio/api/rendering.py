@@ -43,7 +43,7 @@ def render(
         video: The shapes of the videos to make as well, such as "9:16".
         media: The recording, if it has moved or changed.
         config: A show's settings, in place of the nearest rhapsody.toml.
-        tighten: Also cut out the clips' fillers, stammers and long pauses.
+        tighten: Cut fillers, false starts and long silences out of the clips.
 
     Example:
         >>> render("episode.selection.json", video="1:1")

@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 from pydantic import BaseModel, ConfigDict
 
+from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.utils.files import folded, relative_path
 from rhapsody_studio.show.settings import Settings
 from rhapsody_studio.show.style import Style
@@ -79,6 +80,8 @@ def _change_table(
         table.pop(_entry(table, key), None)
     for key, value in after.items():
         if before.get(key) != value:
+            if isinstance(table.get(key), dict):
+                raise RhapsodyError(f"[{name}] has a table called {key!r} already. Choose another label.")
             table[_entry(table, key)] = value
 
 

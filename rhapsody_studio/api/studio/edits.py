@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field, StrictBool, StrictFloat, TypeAdapter
 
 from rhapsody_dataset import RhapsodyError, Word
 from rhapsody_dataset.episode import MAX_WORDS
+from rhapsody_dataset.speech.corrections import respell
 from rhapsody_dataset.utils.validation import validated
 from rhapsody_studio.api.studio.history import Record
 from rhapsody_studio.clips.selection import Clip, Selection
 from rhapsody_studio.clips.selection_file import MAX_CLIPS, StoredClip, StoredWord, check_clip, clip_record, read_clip
-from rhapsody_studio.show.glossary import respell
 
 _WHAT = Path("That edit")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.ffmpeg import input_arguments, run_ffmpeg
 from rhapsody_dataset.media import probe
+from rhapsody_dataset.speech.corrections import respell
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_studio.api.options import shapes_of
 from rhapsody_studio.api.studio.edits import clip_of
@@ -18,7 +19,6 @@ from rhapsody_studio.api.studio.review import Review, checked_style
 from rhapsody_studio.api.studio.root import NotFoundError, Root
 from rhapsody_studio.api.studio.tasks import Task
 from rhapsody_studio.clips.selection import Clip
-from rhapsody_studio.show.glossary import respell
 from rhapsody_studio.show.settings import nearest_config
 from rhapsody_studio.show.style import Style
 

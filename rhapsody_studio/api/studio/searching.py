@@ -7,6 +7,9 @@ is found too, and the index can always be made anew.
 import json
 import logging
 import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache as memoized
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +20,7 @@ from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.files import write_text
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_studio.api.archive import Archive
+from rhapsody_studio.api.studio import history
 from rhapsody_studio.api.studio.library import Library
 from rhapsody_studio.api.studio.review import Review, file_state
 from rhapsody_studio.api.studio.root import Root
@@ -38,6 +42,8 @@ class Found(NamedTuple):
     key: str
     title: str
     has_recording: bool
+    names: Mapping[str, str]
+    """Those that the episode's edits give its speakers."""
     hit: "Hit"
 
 
@@ -63,8 +69,9 @@ class Search:
             return []
         results = self._library.results()
         hits = ((hit.source.stem, hit) for hit in self._archive.search(query, top=_HITS))
+        names_of = memoized(lambda key: _speakers_named_in(results[key], self._library.root))
         return [
-            Found(key, results[key].index.title, _has_recording(results[key]), hit)
+            Found(key, results[key].index.title, _has_recording(results[key]), names_of(key), hit)
             for key, hit in hits
             if key in results
         ]
@@ -110,6 +117,13 @@ class Search:
 def _has_recording(notes: Notes) -> bool:
     """Reading each episode's selection would tell too, but takes seconds for a page of hits."""
     return notes.source_path.suffix.lower() not in (*TRANSCRIPT_SUFFIXES, *DOCUMENT_SUFFIXES)
+
+
+def _speakers_named_in(notes: Notes, root: Root) -> Mapping[str, str]:
+    with suppress(RhapsodyError):  # the episode's own page says what is wrong
+        if stored := history.read_history(root.inside(notes.folder / history.FILE)):
+            return stored.edits.get("speakers", {})
+    return {}
 
 
 def update_index(root: Root) -> None:

@@ -19,7 +19,7 @@ from rhapsody_studio.api.studio.task_queue import TaskQueue
 from rhapsody_studio.api.studio.tasks import Task
 from rhapsody_studio.api.studio.uploads import MAX_UPLOAD_MB, Uploads
 from rhapsody_studio.api.studio.worker import Worker
-from rhapsody_studio.clips.selection import Clip, Span
+from rhapsody_studio.clips.selection import Clip
 from rhapsody_studio.summaries import default_writer
 
 
@@ -98,9 +98,9 @@ class Studio:
         """Return an episode's best passages about a subject."""
         return self._adviser.call(suggesting.clips_on_topic, self.root, key, topic)
 
-    def tightening_cuts(self, key: str, clip: Record) -> Sequence[Span]:
-        """Return a clip's cuts once its fillers and long pauses are out."""
-        return self._adviser.call(suggesting.tightening_cuts, self.root, key, clip)
+    def tightened(self, key: str, clip: Record) -> Clip:
+        """Return a clip with its fillers and long pauses cut out."""
+        return self._adviser.call(suggesting.tightened, self.root, key, clip)
 
     def add_clip_around(self, key: str, seconds: float) -> str:
         """Add to an episode's edits the best clip that holds a moment, and return its id."""

@@ -12,7 +12,7 @@ from rhapsody_studio.api.studio.history import Record
 from rhapsody_studio.api.studio.library import Library
 from rhapsody_studio.api.studio.review import Review
 from rhapsody_studio.api.studio.root import Root
-from rhapsody_studio.clips.selection import Clip, Span
+from rhapsody_studio.clips.selection import Clip
 
 if TYPE_CHECKING:
     from rhapsody_studio.clips.picker import Picker
@@ -49,12 +49,12 @@ def clip_around(root: Root, key: str, seconds: float) -> Clip:
     return picker.around(word, min_seconds=settings.min_seconds, max_seconds=settings.max_seconds, excluded=never)
 
 
-def tightening_cuts(root: Root, key: str, clip: Record) -> tuple[Span, ...]:
-    """Return a clip's cuts, with those added that take out its fillers and long pauses."""
+def tightened(root: Root, key: str, clip: Record) -> Clip:
+    """Return a clip with its fillers and long pauses cut out, and its words timed by the sound."""
     from rhapsody_studio.clips.tightening import tighten
 
     selection = Review(Library(root), key).selection
-    return tighten(replace(selection, clips=[clip_of(clip, selection)], runners_up=[])).clips[0].cuts
+    return tighten(replace(selection, clips=[clip_of(clip, selection)], runners_up=[])).clips[0]
 
 
 def _picker(review: Review) -> "Picker":

@@ -22,7 +22,7 @@ _STAGES: dict[Kind, str] = {
 # These bars' labels go on to name a file.
 _SHORTENED = ("Transcribing", "Downloading")
 # A stage's first moments go to loading, and say little of its pace.
-_MIN_MEASURED_S = 2.0
+_MIN_MEASURED_S, _MIN_MEASURED_SHARE = 2.0, 0.02
 _MAX_WARNINGS = 5
 
 
@@ -71,14 +71,18 @@ class Task(Listener):
         """Show a bar as the stage, and estimate the end from its pace."""
         now = time.monotonic()
         stage = next((name for name in _SHORTENED if label.startswith(name)), label or _STAGES[self.kind])
+        if self.kind == "index":  # its bars are of steps that mean nothing to a user
+            stage = _STAGES[self.kind]
         if stage != self.stage or not label:
             self._first_measured = None
-        self.stage, self.fraction = stage, fraction
+            if self.stage == "Transcribing":
+                self._expected_end = now + self._closing_s
+        self.stage, self.fraction = stage, fraction or None
         if fraction is None:
             return
         # Work that goes on after a restart does not start from nothing.
         since, first = self._first_measured = self._first_measured or (now, fraction)
-        if fraction > first and now - since >= _MIN_MEASURED_S:
+        if fraction - first >= _MIN_MEASURED_SHARE and now - since >= _MIN_MEASURED_S:
             stage_end = now + (now - since) * (1 - fraction) / (fraction - first)
             if self.kind != "episode":
                 self._expected_end = stage_end

@@ -54,6 +54,13 @@ def _hit_record(found: Found) -> dict[str, Any]:
         "key": found.key,
         "title": found.title,
         "match": found.hit.match._asdict(),
-        "lines": [{**line._asdict(), "isMatch": line is found.hit.sentences[at]} for line in lines],
+        "lines": [
+            {
+                **line._asdict(),
+                "speaker": found.names.get(line.speaker or "", line.speaker),
+                "isMatch": line == found.hit.match,
+            }
+            for line in lines
+        ],
         "media": f"{api_url(found.key)}/listen" if found.has_recording else None,
     }

@@ -87,8 +87,8 @@ def find_on_topic(studio: TheStudio, review: TheReview, topic: _Text) -> Respons
 
 @router.post(f"{_API}/tighten")
 def tighten(studio: TheStudio, review: TheReview, clip: _Record) -> Response:
-    """A clip's cuts, with its fillers and long pauses out."""
-    return Json({"cuts": [cut._asdict() for cut in studio.tightening_cuts(review.key, clip)]})
+    """A clip with its fillers and long pauses cut out. Its `cuts` go with its new `words`."""
+    return Json(clip_record(studio.tightened(review.key, clip)))
 
 
 @router.post(f"{_API}/framing")

@@ -7,7 +7,7 @@ import { checkFile, sendBatch } from "./uploading.js";
 
 const PREVIEW_DELAY_MS = 200;
 const COLUMNS = {
-  speakers: [["Label", "Speaker 1"], ["Name", "Their name"]],
+  speakers: [["Label", "A label, such as HOST"], ["Name", "Their name"]],
   glossary: [["Term", "The right spelling"], ["Misheard as", "Misheard as, with commas between"]],
 };
 
