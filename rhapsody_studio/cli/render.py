@@ -18,7 +18,9 @@ def add_parser(commands: Commands) -> None:
         "--config", type=Path, metavar="FILE", help="a show's settings (default: the nearest rhapsody.toml)"
     )
     add_video(parser)
-    parser.add_argument("--tighten", action="store_true", help="cut fillers, false starts and long silences out of the clips")
+    parser.add_argument(
+        "--tighten", action="store_true", help="cut fillers, false starts and long silences out of the clips"
+    )
     parser.set_defaults(run=run_render)
 
     summary = "mark clips as posted, so that they are not offered again"

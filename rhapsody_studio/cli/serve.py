@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         tell(f"The studio is open on {studio.root.path}. Ctrl-C stops it.")
         print(address.link, flush=True)
         if not arguments.no_browser:
-            _open_in_browser(address.link)
+            _open_in_browser(address.one_time_link)
         while True:
             time.sleep(3600)
     return 0

@@ -31,7 +31,8 @@ class Address:
     """Where a studio listens, and the token of this run."""
 
     port: int
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+    token: str = field(default_factory=secrets.token_urlsafe, repr=False)
+    one_time_token: str = field(default_factory=secrets.token_urlsafe, repr=False)
 
     @property
     def url(self) -> str:
@@ -42,6 +43,11 @@ class Address:
     def link(self) -> str:
         """What signs a browser in."""
         return f"{self.url}/?token={self.token}"
+
+    @property
+    def one_time_link(self) -> str:
+        """What signs in only the first browser to open it. A browser's command line shows to every user here."""
+        return f"{self.url}/?token={self.one_time_token}"
 
     @property
     def hosts(self) -> tuple[str, ...]:
@@ -60,6 +66,7 @@ class Guard:
     def __init__(self, app: ASGIApp, address: Address) -> None:
         self._app, self._address = app, address
         self._cookie = f"rhapsody-{address.port}"
+        self._is_one_time_token_spent = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Handle one request."""
@@ -81,10 +88,11 @@ class Guard:
         is_visit = request.method == "GET" and not request.scope["path"].startswith("/api/")
         if _is_from_elsewhere(request.headers, host, is_visit=is_visit):
             return refusal(request, 403, "The studio answers only its own pages.")
-        if is_visit and self._is_token(request.query_params.get("token")):
+        offered, token = request.query_params.get("token"), self._address.token
+        if is_visit and (_is_same(offered, token) or self._spend(offered)):
             return self._sign_in(request)
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if not (self._is_token(request.cookies.get(self._cookie)) or self._is_token(bearer)):
+        if not (_is_same(request.cookies.get(self._cookie), token) or _is_same(bearer, token)):
             return refusal(request, 401, "Open the link that rhapsody serve printed. Each run of it has a new one.")
         return None
 
@@ -94,8 +102,14 @@ class Guard:
         response.set_cookie(self._cookie, self._address.token, httponly=True, samesite="lax")
         return response
 
-    def _is_token(self, text: str | None) -> bool:
-        return secrets.compare_digest((text or "").encode(errors="replace"), self._address.token.encode())
+    def _spend(self, offered: str | None) -> bool:
+        is_good = not self._is_one_time_token_spent and _is_same(offered, self._address.one_time_token)
+        self._is_one_time_token_spent |= is_good
+        return is_good
+
+
+def _is_same(offered: str | None, token: str) -> bool:
+    return secrets.compare_digest((offered or "").encode(errors="replace"), token.encode())
 
 
 def _is_from_elsewhere(headers: Headers, host: str, *, is_visit: bool) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset.utils import cache
 from rhapsody_studio.api.studio import playing
 from rhapsody_studio.api.studio.editing import Editor, EditState
 from rhapsody_studio.api.studio.exporting import episode_files, files_of_clips
@@ -59,6 +60,7 @@ def state_record(review: Review, state: EditState) -> dict[str, Any]:
     files = files_of_clips(review, state.edits)
     return {
         "revision": state.revision,
+        "analysis": cache.key(review.state),
         "edits": state.edits,
         "canUndo": state.can_undo,
         "canRedo": state.can_redo,

@@ -32,6 +32,7 @@ class Served:
         self.studio = Studio(self.folder, **self._options)
         address = self._run.enter_context(running(self.studio, self._port))
         self._port, self.url, self.link, self.token = address.port, address.url, address.link, address.token
+        self.one_time_link = address.one_time_link
         headers = {"Authorization": f"Bearer {address.token}"}
         client = httpx2.Client(base_url=address.url, headers=headers, timeout=PATIENCE_S, trust_env=False)
         self.client = self._run.enter_context(client)

@@ -71,10 +71,10 @@ class Studio:
         """Queue an episode that lies in the folder."""
         return self.queue.add(analysing.file_task(self.root, self.root.inside(name)))
 
-    def add_upload(self, batch: str) -> list[Task]:
-        """Move a batch of `uploads` among the episodes, and queue them."""
-        paths = self.uploads.place_episodes(batch, self.library.home())
-        return [self.queue.add(analysing.file_task(self.root, path)) for path in paths]
+    def add_upload(self, batch: str) -> tuple[list[Task], list[str]]:
+        """Move a batch of `uploads` among the episodes and queue them. Return their tasks, and any unused files."""
+        placed = self.uploads.place_episodes(batch, self.library.home())
+        return [self.queue.add(analysing.file_task(self.root, path)) for path in placed.episodes], placed.unused
 
     def add_link(self, url: str, latest: int = 1) -> Task:
         """Queue the recording at a URL, or a feed's newest episodes."""

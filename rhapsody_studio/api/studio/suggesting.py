@@ -41,12 +41,21 @@ def clips_on_topic(root: Root, key: str, topic: str) -> list[Clip]:
 
 
 def clip_around(root: Root, key: str, seconds: float) -> Clip:
-    """Return the best clip that holds the word spoken at a time."""
+    """Return the best clip that holds the word spoken at a time or, failing that, its sentence and the next ones."""
+    from rhapsody_studio.clips.picker import NoClipError
+    from rhapsody_studio.summaries.titles import title_of
+
     review = Review(Library(root), key)
     settings, episode, picker = review.settings, review.selection.episode, _picker(review)
     word = max(bisect_right([word.start for word in picker.annotated.episode.words], seconds) - 1, 0)
     never = settings.excluded(review.selection.names, episode.duration, posted=False)
-    return picker.around(word, min_seconds=settings.min_seconds, max_seconds=settings.max_seconds, excluded=never)
+    try:
+        return picker.around(word, min_seconds=settings.min_seconds, max_seconds=settings.max_seconds, excluded=never)
+    except NoClipError:  # the user has heard this moment, and asked for it
+        sentences = picker.annotated.sentences
+        first, *later = sentences[int(picker.annotated.word_bounds.searchsorted(word, "right")) - 1 :]
+        own = [first, *(each for each in later if each.end - first.start <= settings.min_seconds)]
+        return clip_of({"start": first.start, "end": own[-1].end, "title": title_of(own)}, review.selection)
 
 
 def tightened(root: Root, key: str, clip: Record) -> Clip:

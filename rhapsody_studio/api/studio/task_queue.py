@@ -138,7 +138,8 @@ class TaskQueue:
                 logger.exception("%s failed.", task.title)
                 task.error, task.status = cause_of(error), "failed"
             else:
-                if task.kind == "episode" and task.work:
+                # Only a file's work is known, and only one that was transcribed shows the machine's pace.
+                if task.has_transcribed and task.work and "file" in task.arguments:
                     self._pace = (self._pace + (time.monotonic() - began) / task.work) / 2
                 task.status = "done"
             with self._changed, suppress(RhapsodyError, OSError):  # on a full disk, which the task has reported

@@ -45,7 +45,7 @@ class Task(Listener):
     def __post_init__(self) -> None:
         self.stage = ""
         self.fraction: float | None = None
-        self.is_stopping = False
+        self.is_stopping = self.has_transcribed = False
         self._expected_end: float | None = None
         self._closing_s = 0.0
         self._first_measured: tuple[float, float] | None = None
@@ -76,6 +76,7 @@ class Task(Listener):
         if stage != self.stage or not label:
             self._first_measured = None
             if self.stage == "Transcribing":
+                self.has_transcribed = True
                 self._expected_end = now + self._closing_s
         self.stage, self.fraction = stage, fraction or None
         if fraction is None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.sources import EpisodeFiles, find_episodes
@@ -38,6 +38,15 @@ _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 class TooLargeError(RhapsodyError):
     """A file is over its limit, or the disk has no room for it."""
+
+
+class Placed(NamedTuple):
+    """What became of a batch."""
+
+    episodes: list[Path]
+    """Each one's recording, or else its transcript."""
+    unused: list[str]
+    """The names of the files that are a part of no episode, and were not kept."""
 
 
 class Receiver:
@@ -91,15 +100,18 @@ class Uploads:
         with staged(path) as draft, draft.open("wb") as file:
             yield Receiver(file, name, limit)
 
-    def place_episodes(self, batch: str, home: Path) -> list[Path]:
-        """Move a batch into the folder of the episodes, and return each episode's recording, or else its transcript.
+    def place_episodes(self, batch: str, home: Path) -> Placed:
+        """Move a batch into the folder of the episodes.
 
         An episode whose name is taken by another goes in a folder of its own. One that is there already is not copied.
         """
         folder = self._batch(batch)
         try:
+            episodes = _episodes_in(folder)
+            unused = set(folder.glob("[!.]*")).difference(*(files.paths for files in episodes))
             with self._lock:
-                return [self._place(files, self._root.inside(home)) for files in _episodes_in(folder)]
+                placed = [self._place(files, self._root.inside(home)) for files in episodes]
+            return Placed(placed, sorted(path.name for path in unused))
         finally:
             self.discard(batch)
 

@@ -82,7 +82,8 @@ async def upload(
 @router.post("/api/uploads/{batch}")
 def add_upload(studio: TheStudio, batch: str) -> Response:
     """Queue a batch's episodes."""
-    return Json([task_record(studio, task) for task in studio.add_upload(batch)])
+    tasks, unused = studio.add_upload(batch)
+    return Json({"tasks": [task_record(studio, task) for task in tasks], "unused": unused})
 
 
 @router.delete("/api/uploads/{batch}")

@@ -39,6 +39,12 @@ def test_the_link_swaps_its_token_for_a_cookie(studio, stranger):
     assert stranger.get("/api/tasks").json() == []
 
 
+def test_the_link_that_a_browser_is_started_with_works_once(studio, stranger):
+    assert stranger.get(studio.one_time_link).status_code == 303
+    stranger.cookies.clear()
+    assert stranger.get(studio.one_time_link).status_code == 401
+
+
 def test_a_token_ends_with_its_run(studio, stranger):
     stranger.get(studio.link)
     studio.restart()

@@ -14,7 +14,7 @@ def drop(tmp_path):
         for name, text in files.items():
             with uploads.receiving("batch", name, None) as receiver:
                 receiver.write(text.encode())
-        return [path.relative_to(tmp_path).as_posix() for path in uploads.place_episodes("batch", tmp_path)]
+        return [path.relative_to(tmp_path).as_posix() for path in uploads.place_episodes("batch", tmp_path).episodes]
 
     return drop
 
@@ -67,6 +67,12 @@ def test_files_that_hold_no_episode_are_not_kept(drop, tmp_path):
     with pytest.raises(RhapsodyError, match="None of these files"):
         drop({"cover.png": "picture"})
     assert texts_in(tmp_path) == {}
+
+
+def test_a_file_that_is_left_out_is_named(empty_studio):
+    for name in ("a.mp3", "a.mp4", "cover.png"):
+        empty_studio.ask("PUT", f"/api/uploads/b?name={name}", content=b"content")
+    assert empty_studio.ask("POST", "/api/uploads/b")["unused"] == ["a.mp4", "cover.png"]
 
 
 def test_settings_cannot_be_uploaded(empty_studio):

@@ -1,6 +1,6 @@
 // The Episodes page: adding episodes, and the lists of those with clips and those without.
 
-import { $, $$, clock, element, toast } from "../../../rendering/pages/scripts/dom.js";
+import { $, $$, clock, element, icon, toast } from "../../../rendering/pages/scripts/dom.js";
 import { request } from "../../../rendering/pages/scripts/http.js";
 import { acting } from "./acting.js";
 import { pollQueue, removeRow, showQueueIfAny, showWork, watchQueue, workRow } from "./queue.js";
@@ -48,7 +48,9 @@ function episodeRow(episode) {
   );
   const label = `Analyse ${episode.title} again`;
   const button = element("button", { id: `again-${episode.key}`, className: "small plain", onclick: again, "aria-label": label }, "Analyse again");
-  return element("li", {}, sparkline(episode.scores), text, button);
+  // The whole row is the title's link, so this only shows the way.
+  const review = element("span", { className: "button small review", "aria-hidden": "true" }, "Review", icon("forward"));
+  return element("li", {}, sparkline(episode.scores), text, button, review);
 }
 
 function filterEpisodes() {
@@ -64,6 +66,7 @@ function filterEpisodes() {
 
 function showEpisodes(episodes) {
   fillList($("#episodes"), episodes, episodeRow);
+  $("#adding").classList.toggle("compact", episodes.length > 0);
   filterEpisodes();
 }
 
@@ -109,7 +112,8 @@ async function addFiles(chosen) {
   $("#uploads").append(row);
   showQueueIfAny();
   try {
-    await request("POST", `/api/uploads/${await sendBatch(files, { onProgress, signal: stopping.signal })}`);
+    const { unused } = await request("POST", `/api/uploads/${await sendBatch(files, { onProgress, signal: stopping.signal })}`);
+    if (unused.length) toast(`Left out: ${unused.join(", ")}. An episode takes one recording and its transcripts.`, { error: true });
     await pollQueue();
   } catch (error) {
     if (!stopping.signal.aborted) toast(error.message, { error: true });

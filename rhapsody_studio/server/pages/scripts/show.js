@@ -8,7 +8,7 @@ import { checkFile, sendBatch } from "./uploading.js";
 const PREVIEW_DELAY_MS = 200;
 const COLUMNS = {
   speakers: [["Label", "A label, such as HOST"], ["Name", "Their name"]],
-  glossary: [["Term", "The right spelling"], ["Misheard as", "Misheard as, with commas between"]],
+  glossary: [["Term", "The right spelling"], ["Misheard as", "Misheard as"]],
 };
 
 let saved = JSON.parse($("#data").textContent).state;
