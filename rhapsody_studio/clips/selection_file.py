@@ -10,13 +10,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 from rhapsody_dataset import Chapter, Episode, RhapsodyError, Word
 from rhapsody_dataset.episode import MAX_DURATION_S, MAX_WORDS
 from rhapsody_dataset.segments import SEGMENTS, mean_scores
+from rhapsody_dataset.speech.corrections import respell
 from rhapsody_dataset.utils.documents import errors_naming, parse_json
 from rhapsody_dataset.utils.files import whole_text
 from rhapsody_dataset.utils.formats import check_format
 from rhapsody_dataset.utils.text_files import read_text
 from rhapsody_dataset.utils.validation import validated
 from rhapsody_studio.clips.selection import Clip, Selection, Span
-from rhapsody_studio.show.glossary import respell
 from rhapsody_studio.text.skipped import SkipKind, Skipped
 
 # Format 2 added cuts. A release that knows only format 1 would play the struck words, so it must refuse these files.
