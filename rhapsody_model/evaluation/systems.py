@@ -21,7 +21,7 @@ from rhapsody_dataset.utils.llm import Client, LlmSettings
 from rhapsody_dataset.utils.machine import torch_device
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_model.evaluation.baselines import bm25, chance
-from rhapsody_model.evaluation.baselines.zero_shot import Prompt, Question, ask_all
+from rhapsody_model.evaluation.baselines.zero_shot import Question, ask_all, load_prompt
 from rhapsody_model.evaluation.measuring import Episodes, Output, Result, result_of
 from rhapsody_model.evaluation.output_files import read_outputs
 from rhapsody_model.loading import SHIPPED_MODELS, episodes_seen, load_model, weights_digest
@@ -172,7 +172,7 @@ def _bm25(trial: Trial) -> Result:
 
 
 def _zero_shot(label: str, settings: LlmSettings, trial: Trial, *, with_audio: bool) -> Result:
-    client, prompt = Client(settings), Prompt.load(trial.prompt, with_audio=with_audio)
+    client, prompt = Client(settings), load_prompt(trial.prompt, with_audio=with_audio)
     column, rows = trial.texts
     media = _recordings(trial) if with_audio else {}
     questions = [

@@ -13,10 +13,11 @@ from rhapsody_dataset import audio
 from rhapsody_dataset.splits import split_of
 from rhapsody_dataset.utils.files import MANIFEST
 from rhapsody_dataset.utils.llm import Client, LlmSettings
+from rhapsody_dataset.utils.prompts import Prompt
 from rhapsody_model import DEFAULT_MODEL
 from rhapsody_model.evaluation.baselines.bm25 import bm25_scores
 from rhapsody_model.evaluation.baselines.chance import frequency_measures, random_measures
-from rhapsody_model.evaluation.baselines.zero_shot import Prompt, Question, ask_all
+from rhapsody_model.evaluation.baselines.zero_shot import Question, ask_all
 from rhapsody_model.evaluation.measuring import Episodes, Output, measure
 from rhapsody_model.evaluation.systems import Trial
 from tests.fakes import completion
@@ -77,7 +78,9 @@ def test_bm25_finds_a_titles_words_among_keywords_whatever_their_case(succeed, t
 
 
 def ask_one(**settings):
-    (answer,) = ask_all(Client(LlmSettings(retries=1, **settings)), Prompt("Task"), [Question("Title", ["text"])])
+    (answer,) = ask_all(
+        Client(LlmSettings(retries=1, **settings)), Prompt("Task", "{title}\n{segments}"), [Question("Title", ["text"])]
+    )
     return answer
 
 
@@ -120,7 +123,9 @@ def test_a_server_that_never_answers_is_a_failure(endpoint):
 def test_requests_run_concurrently(endpoint):
     together = threading.Barrier(3)
     endpoint.script = lambda _: f"Answer: {together.wait()}"
-    answers = ask_all(Client(LlmSettings(retries=0)), Prompt("Task"), [Question(title, []) for title in "abc"])
+    answers = ask_all(
+        Client(LlmSettings(retries=0)), Prompt("Task", "{title}\n{segments}"), [Question(title, []) for title in "abc"]
+    )
     assert sorted(answer.indices for answer in answers) == [[0], [1], [2]]
 
 

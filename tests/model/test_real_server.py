@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rhapsody_dataset.utils.llm import Client, LlmSettings
-from rhapsody_model.evaluation.baselines.zero_shot import Prompt, Question, ask_all
+from rhapsody_model.evaluation.baselines.zero_shot import Question, ask_all, load_prompt
 from tests.helpers import PLAIN
 
 pytestmark = [pytest.mark.slow, pytest.mark.network]
@@ -47,6 +47,6 @@ def test_a_whole_reply_arrives(url):
 
 def test_a_reply_that_hits_the_limit_is_no_answer(url):
     client = Client(LlmSettings(MODEL, url, max_tokens=2))
-    (answer,) = ask_all(client, Prompt.load(None, with_audio=False), [Question("Chores", PLAIN)])
+    (answer,) = ask_all(client, load_prompt(None, with_audio=False), [Question("Chores", PLAIN)])
     assert answer.status == "cut off"
     assert answer.indices is None

@@ -1,11 +1,9 @@
 """Asking a language model which segments will be replayed, from their texts and optionally the audio."""
 
 import base64
-import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +12,9 @@ import numpy as np
 from rhapsody_dataset import RhapsodyError, audio
 from rhapsody_dataset.ffmpeg import ffmpeg_command
 from rhapsody_dataset.utils import cache
-from rhapsody_dataset.utils.documents import errors_naming, parse_yaml
 from rhapsody_dataset.utils.llm import Client, EndpointError, Messages, estimate_tokens
 from rhapsody_dataset.utils.processes import child
-from rhapsody_dataset.utils.text_files import read_text
+from rhapsody_dataset.utils.prompts import Prompt
 from rhapsody_model.evaluation.baselines.answers import parse_answer
 
 _TASK = """\
@@ -37,31 +34,9 @@ _REPLY_TOKENS = 300
 _AUDIO_TOKENS_PER_S = 32  # Gemini's rate
 
 
-@dataclass(frozen=True)
-class Prompt:
-    """The two messages that every episode is asked about with."""
-
-    system: str
-    user: str = _REQUEST
-    """With {title} and {segments}."""
-
-    @classmethod
-    def load(cls, path: Path | None, *, with_audio: bool) -> "Prompt":
-        """Read a YAML file with the keys `system` and `user`, or a text file that is the user's message."""
-        default = _TASK.format(audio=_AUDIO_TASK if with_audio else "")
-        if path is None:
-            return cls(default)
-        parts = {"user": read_text(path)}
-        if path.suffix.lower() in (".yaml", ".yml"):
-            with errors_naming(path):
-                parts = parse_yaml(parts["user"])
-        try:
-            prompt = cls(**{"system": default, **parts})
-        except TypeError:
-            raise RhapsodyError(f"{path} should be YAML with the keys system and user, and no others.") from None
-        if not isinstance(prompt.system, str) or not isinstance(prompt.user, str) or "{segments}" not in prompt.user:
-            raise RhapsodyError(f"{path} needs text for its messages, with {{segments}} in the user's.")
-        return prompt
+def load_prompt(path: Path | None, *, with_audio: bool) -> Prompt:
+    """Return our prompt, or the one in a file. Its fields are {title} and {segments}."""
+    return Prompt(_TASK.format(audio=_AUDIO_TASK if with_audio else ""), _REQUEST).replaced_from(path)
 
 
 class Question(NamedTuple):
@@ -112,9 +87,7 @@ def ask_all(client: Client, prompt: Prompt, questions: Sequence[Question]) -> It
 
 def _request(prompt: Prompt, question: Question) -> str:
     lines = (f"Segment {number}: {' '.join(text.split())}" for number, text in enumerate(question.texts))
-    values = {"{title}": " ".join(question.title.split()), "{segments}": "\n".join(lines)}
-    # One pass, so that braces in a title or in the template stay as they are.
-    return re.sub(r"\{title\}|\{segments\}", lambda match: values[match[0]], prompt.user)
+    return prompt.filled(title=" ".join(question.title.split()), segments="\n".join(lines))
 
 
 def _messages(prompt: Prompt, question: Question) -> Messages:
