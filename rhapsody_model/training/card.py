@@ -90,7 +90,10 @@ def _scope(results: dict[str, Any], systems: Sequence[dict[str, Any]]) -> str:
     place = f"the {results['split']} split of `{results['dataset']}`"
     if results.get("folds"):
         place += f", folds {' and '.join(map(str, results['folds']))}"
-    lines = [f"From `rhapsody benchmark`, on {place}: {systems[0]['episodes']} episodes with labels."]
+    counted = "episodes, with or without labels" if results.get("include_unlabelled") else "episodes with labels"
+    lines = [f"From `rhapsody benchmark`, on {place}: {systems[0]['episodes']} {counted}."]
+    if results.get("include_unlabelled"):
+        lines.append("One without labels scores 1 for no guess, and otherwise 0.")
     for system in systems:
         if system.get("chapters") == "given":
             lines.append(f"The creator's chapters could be given for {system['episodes_with_chapters']} episodes.")

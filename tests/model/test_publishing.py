@@ -14,6 +14,7 @@ import podcast_highlight
 from rhapsody_model import DEFAULT_MODEL, publishing
 from rhapsody_model.public_names import without_local_paths
 from rhapsody_model.published_cards import with_own_name
+from rhapsody_model.training.card import with_results
 from tests.helpers import EXAMPLE, ROOT, run_without_our_package, write_episode
 
 
@@ -199,3 +200,10 @@ def test_cards_have_metadata_limits_and_licences(name, card_class):
 @pytest.mark.parametrize(("name", "folder"), [("compact", DEFAULT_MODEL), ("metric", podcast_highlight.PATH)])
 def test_the_cards_that_ship_are_those_in_hub_cards(name, folder):
     assert (ROOT / "hub_cards" / f"{name}.md").read_bytes() == Path(folder, "README.md").read_bytes()
+
+
+@pytest.mark.parametrize(("included", "scope"), [(False, "7 episodes with labels"), (True, "with or without labels")])
+def test_a_cards_results_say_whether_episodes_without_labels_count(included, scope):
+    system = {"system": "mine", "episodes": 7, "measures": {"ap": {"mean": 0.5, "low": 0.4, "high": 0.6}}}
+    results = {"dataset": "you/set", "split": "test", "include_unlabelled": included}
+    assert scope in with_results("---\nlicense: mit\n---\n# Mine\n", results, [system])
