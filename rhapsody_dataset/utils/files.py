@@ -1,13 +1,12 @@
 """Naming files, and writing them so that an interruption never leaves half a result."""
 
-import difflib
 import errno
 import os
 import re
 import shutil
 import unicodedata
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -33,15 +32,6 @@ def folded(name: str) -> str:
 def lasting_name(name: str) -> str:
     """Return a model's name so that it means the same from anywhere: a folder in full, and a Hub name as it is."""
     return str(Path(name).resolve()) if Path(name).is_dir() else name
-
-
-def check_keys(values: Iterable[str], known: Iterable[str], where: str) -> None:
-    """Refuse a misspelt setting, which would otherwise leave its default in force without a word."""
-    known = list(known)
-    for key in values:
-        if key not in known:
-            guess = difflib.get_close_matches(str(key), known, 1)
-            raise RhapsodyError(f"{where} has an unknown key {key!r}.{f' Did you mean {guess[0]}?' if guess else ''}")
 
 
 @contextmanager

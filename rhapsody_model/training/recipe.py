@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 from transformers import LlamaConfig, TrainingArguments
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.utils.documents import errors_naming, parse_yaml
-from rhapsody_dataset.utils.files import check_keys
 from rhapsody_dataset.utils.text_files import MAX_SMALL_BYTES, read_text
+from rhapsody_dataset.utils.validation import known_keys, validated
 from rhapsody_model.loading import CLASSES
 from rhapsody_model.models.migration import RENAMED_SETTINGS
 
@@ -49,10 +49,13 @@ class Recipe(BaseModel):
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
         if self.kind != "compact" and (self.recut or self.start_from):
-            raise ValueError("recut and start_from are for the compact model")
+            raise ValueError("has recut or start_from, which are for the compact model")
         if self.start_from and (self.model or self.processor):
-            raise ValueError("start_from brings its own model and processor sections, so leave them out")
+            raise ValueError("has start_from, which brings its own model and processor sections. Leave those out")
         return self
+
+
+_RECIPE: TypeAdapter[Recipe] = TypeAdapter(Annotated[Recipe, BeforeValidator(known_keys(Recipe.model_fields))])
 
 
 def read_recipe(path: Path, overrides: Mapping[str, Any]) -> Recipe:
@@ -76,11 +79,8 @@ def read_recipe(path: Path, overrides: Mapping[str, Any]) -> Recipe:
     for key in _PATH_KEYS:
         if isinstance(values.get(key), str) and values[key].startswith(_CONFIG_DIR):
             values[key] = os.path.normpath(values[key].replace(_CONFIG_DIR, str(path.resolve().parent), 1))
-    check_keys(values, Recipe.model_fields, str(path))
-    try:
-        recipe = Recipe.model_validate({key: value for key, value in values.items() if value is not None})
-    except ValidationError as error:
-        raise _as_one_line(error, path) from None
+    given = {key: value for key, value in values.items() if value is not None or key not in Recipe.model_fields}
+    recipe = validated(_RECIPE, given, path)
     sections = {
         section: _checked_section(getattr(recipe, section), types, section, path)
         for section, types in _section_types(recipe.kind).items()
@@ -118,28 +118,15 @@ def _section_types(kind: str) -> dict[str, dict[str, Any]]:
 
 def _checked_section(values: dict[str, Any], types: dict[str, Any], section: str, path: Path) -> dict[str, Any]:
     """Give each plain value its declared type: YAML 1.1 reads 3e-4 as text. The rest are for their class to judge."""
-    check_keys(values, types, f"The {section} section of {path}")
+
+    def read(key: str, value: Any, kind: Any) -> Any:
+        return validated(TypeAdapter(dict[str, kind], config=_SCALAR_RULES), {key: value}, path)[key]
+
+    read(section, values, Annotated[Any, BeforeValidator(known_keys(types))])
     checked = dict(values)
     for key, value in values.items():
         choices = get_args(types[key]) if isinstance(types[key], UnionType) else [types[key]]
         is_auto = key == "bf16" and value == AUTO
         if not is_auto and all(choice in _SCALARS for choice in choices):
-            try:
-                checked[key] = TypeAdapter(types[key], config=_SCALAR_RULES).validate_python(value)
-            except ValidationError as error:
-                raise _as_one_line(error, path, f"{section}.{key}") from None
+            checked[key] = read(f"{section}.{key}", value, types[key])
     return checked
-
-
-def _as_one_line(error: ValidationError, path: Path, key: str | None = None) -> RhapsodyError:
-    first = error.errors()[0]
-    key = key or ".".join(map(str, first["loc"][:1]))
-    if first["type"] == "missing":
-        return RhapsodyError(f"{path} lacks the key {key}.")
-    if not key:
-        return RhapsodyError(f"{path}: {first['ctx']['error']}.")
-    if first["type"] == "float_parsing":
-        advice = "It should be a number, with a decimal point and no commas"
-    else:
-        advice = first["msg"].replace("Input", "It", 1)
-    return RhapsodyError(f"{path}: {key} is {first['input']!r:.80}. {advice}.")

@@ -79,8 +79,8 @@ class _Named:
 @dataclass(frozen=True)
 class _Stored:
     format: object = 1
-    posted: tuple[Annotated[Mark, table_of(Mark, "[[posted]]"), IN_ORDER], ...] = ()
-    episodes: tuple[Annotated[_Named, table_of(_Named, "[[episodes]]")], ...] = ()
+    posted: tuple[Annotated[Mark, table_of(Mark), IN_ORDER], ...] = ()
+    episodes: tuple[Annotated[_Named, table_of(_Named)], ...] = ()
 
 
 _STORED: TypeAdapter[_Stored] = TypeAdapter(Annotated[_Stored, table_of(_Stored)])

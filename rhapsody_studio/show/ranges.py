@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator
 
 from rhapsody_dataset.episode import MAX_DURATION_S
 from rhapsody_dataset.transcripts.cues import parse_clock
-from rhapsody_dataset.utils.files import check_keys, folded
+from rhapsody_dataset.utils.files import folded
+from rhapsody_dataset.utils.validation import known_keys
 
 
 def _seconds(value: object) -> float:
@@ -60,19 +61,11 @@ def respelt_key(key: str) -> str:
     return key.lower().replace("-", "_").replace("colour", "color")
 
 
-def table_of(record: type, name: str = "") -> BeforeValidator:
-    """Take a dataclass's keys in any case, with dashes or British spelling, and refuse any other key.
+def table_of(record: type) -> BeforeValidator:
+    """Take a dataclass's keys in any case, with dashes or British spelling, and refuse any other key."""
+    check = known_keys(entry.name for entry in fields(record))
 
-    Args:
-        record: The dataclass.
-        name: What messages call the table, after the file's name.
-    """
-
-    def respelt(values: Any, info: ValidationInfo) -> Any:
-        if not isinstance(values, dict):
-            return values
-        values = {respelt_key(key): value for key, value in values.items()}
-        check_keys(values, [entry.name for entry in fields(record)], f"{info.context} {name}".strip())
-        return values
+    def respelt(values: Any) -> Any:
+        return check({respelt_key(key): values[key] for key in values}) if isinstance(values, dict) else values
 
     return BeforeValidator(respelt)

@@ -59,9 +59,9 @@ class Settings:
     """Who presents every episode. Show notes name them."""
     skip: dict[SkipKind, _Phrases] = field(default_factory=dict)
     """The show's own phrases for each kind of part that is not the show. A sentence that holds one is skipped."""
-    style: Annotated[Style, table_of(Style, "[style]")] = field(default_factory=Style)
-    never: tuple[Annotated[Range, table_of(Range, "[[never]]"), IN_ORDER], ...] = ()
-    posted: tuple[Annotated[Range, table_of(Range, "[[posted]]"), IN_ORDER], ...] = ()
+    style: Annotated[Style, table_of(Style)] = field(default_factory=Style)
+    never: tuple[Annotated[Range, table_of(Range), IN_ORDER], ...] = ()
+    posted: tuple[Annotated[Range, table_of(Range), IN_ORDER], ...] = ()
     """Those that the user wrote here. The marks that commands make are in a file of their own: see `posted`."""
 
     def with_lengths(self, min_seconds: float | None, max_seconds: float | None) -> "Settings":

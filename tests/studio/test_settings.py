@@ -86,7 +86,7 @@ def test_a_posted_clip_is_not_offered_again(cli, picks, tmp_path):
         ('[[never]]\nstart = "soon"', "never[1].start is 'soon', which is not a time"),
         ("glossary = 3", "glossary should be a table"),
         ("[speakers]\nS1 = 3", "speakers.S1 should be text, not 3"),
-        ("[style]\nsize = 3", "[style] has an unknown key 'size'"),
+        ("[style]\nsize = 3", "style has an unknown key 'size'"),
         ("[style]\ncrop_boxes = [[0, 0, 9]]", "style.crop_boxes should be one or two lists"),
         ("[[never]]\n[[never]]\nstart = 9\nend = 5", "never[2] ends before it starts"),
         ("format = 2", "from a newer Rhapsody"),

@@ -51,7 +51,7 @@ def test_an_episode_opens_although_its_settings_are_wrong(studio):
     (studio.folder / "rhapsody.toml").write_text("colour = 1")
     response = studio.client.get(studio.episode_url())
     assert response.status_code == 200
-    assert "rhapsody.toml has an unknown key" in response.text
+    assert "rhapsody.toml cannot be used: it has an unknown key" in response.text
 
 
 @pytest.mark.parametrize(
