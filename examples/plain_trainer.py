@@ -14,8 +14,9 @@ import rhapsody_model as rhapsody
 
 dataset, out, base = load_dataset(sys.argv[1]), sys.argv[2], sys.argv[3:]
 if base:
-    summary_model = dataset["train"][0]["summary_model"]  # so that a new episode is summarized alike
-    processor = rhapsody.LlamaHighlightProcessor.from_pretrained(*base, summary_model=summary_model)
+    # With these, a new episode is summarized as the dataset was.
+    summaries = {key: dataset["train"][0].get(key) for key in ("summary_model", "summary_prompt")}
+    processor = rhapsody.LlamaHighlightProcessor.from_pretrained(*base, **summaries)
     model = rhapsody.LlamaForSegmentHighlight.from_pretrained(*base, dtype="float32", graph_loss_weight=1.0)
     model = peft.get_peft_model(model, peft.LoraConfig(task_type="SEQ_CLS", target_modules="all-linear"))
 else:

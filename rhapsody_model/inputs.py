@@ -6,6 +6,7 @@ from rhapsody_dataset.features.keywords import KEYWORD_MODEL, keyword_columns
 from rhapsody_dataset.features.segment_summaries import summarize_episodes
 from rhapsody_dataset.rows import Row, to_row
 from rhapsody_dataset.utils.llm import LlmSettings
+from rhapsody_dataset.utils.prompts import Prompt
 from rhapsody_model.models.processing_rows import RowProcessor
 
 
@@ -22,6 +23,8 @@ class RowMaker:
 
     def __init__(self, processor: RowProcessor, llm: LlmSettings | None = None) -> None:
         self._trained_with = getattr(processor, "summary_model", None)
+        messages = getattr(processor, "summary_prompt", None)
+        self._prompt = Prompt(**messages) if messages else None
         reads_summaries = "segment_summaries" in processor.columns
         self._reads_keywords = reads_summaries and self._trained_with == KEYWORD_MODEL
         self.needs_llm = reads_summaries and not self._reads_keywords
@@ -51,7 +54,7 @@ class RowMaker:
         if self._reads_keywords:
             row |= keyword_columns(row)
         if self.needs_llm:
-            (summaries,) = summarize_episodes([row], self._llm)
+            (summaries,) = summarize_episodes([row], self._llm, self._prompt)
             if isinstance(summaries, RhapsodyError):
                 raise summaries
             row |= summaries

@@ -103,6 +103,10 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
         """After `download_and_prepare`, the episodes that were left out."""
         return []
 
+    @property
+    def _schema(self) -> pa.Schema:
+        return schema_of(self.config.name, has_prompt=bool(self.config.prompt))
+
     def _info(self) -> datasets.DatasetInfo:
         if not 0 <= self.config.threshold < 1:
             raise RhapsodyError(f"The threshold must be at least 0 and under 1, not {self.config.threshold}.")
@@ -116,7 +120,7 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
             AudioEncoder(self.config.name)  # refuses an unknown name
         if self.config.split_by not in ("episode", "channel"):
             raise RhapsodyError(f"Split by 'episode' or 'channel', not {self.config.split_by!r}.")
-        return datasets.DatasetInfo(features=datasets.Features.from_arrow_schema(schema_of(self.config.name)))
+        return datasets.DatasetInfo(features=datasets.Features.from_arrow_schema(self._schema))
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         self.skipped.clear()
@@ -181,7 +185,7 @@ class RhapsodyBuilder(datasets.ArrowBasedBuilder):
         return split_of(str(episode.channel) if self.config.split_by == "channel" else episode.id)
 
     def _generate_tables(self, entries: list[Entry]) -> Iterator[tuple[int, pa.Table]]:
-        size, schema = self.DEFAULT_WRITER_BATCH_SIZE, schema_of(self.config.name)
+        size, schema = self.DEFAULT_WRITER_BATCH_SIZE, self._schema
         for first in range(0, len(entries), size):
             yield first, pa.concat_tables(self._table(entry, schema) for entry in entries[first : first + size])
 

@@ -1,7 +1,7 @@
 """The optional stages of a build, which add what the paper's models read: summaries and audio features."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -51,14 +51,15 @@ class Entry:
         return {"vid": self.id, **self.values, **{name: list(array) for name, array in arrays.items()}}
 
 
-def schema_of(config_name: str) -> pa.Schema:
-    """Return the columns of the config default, hubert or dva."""
-    if config_name == "default":
-        return SCHEMA
-    names = [config_name, "dva_scores"] if config_name == "dva" else [config_name]
-    return pa.schema(
-        [*SCHEMA, *((name, pa.list_(pa.list_(pa.float32()))) for name in names), ("audio_model", pa.string())]
-    )
+def schema_of(config_name: str, *, has_prompt: bool = False) -> pa.Schema:
+    """Return the columns of the config default, hubert or dva, and the user's prompt for summaries if there is one."""
+    columns = [*SCHEMA]
+    if has_prompt:
+        columns.append(("summary_prompt", pa.struct({"system": pa.string(), "user": pa.string()})))
+    if config_name != "default":
+        names = [config_name, "dva_scores"] if config_name == "dva" else [config_name]
+        columns += [*((name, pa.list_(pa.list_(pa.float32()))) for name in names), ("audio_model", pa.string())]
+    return pa.schema(columns)
 
 
 def with_summaries(entries: Sequence[Entry], settings: LlmSettings, prompt: Prompt) -> Iterator[Entry | Skipped]:
@@ -68,7 +69,7 @@ def with_summaries(entries: Sequence[Entry], settings: LlmSettings, prompt: Prom
         if isinstance(summaries, RhapsodyError):
             yield Skipped(entry.files.stem, str(summaries))
         else:
-            yield replace(entry, values={**entry.values, **summaries})
+            yield replace(entry, values={**entry.values, **summaries, "summary_prompt": asdict(prompt)})
 
 
 def with_keywords(entries: Sequence[Entry]) -> Iterator[Entry | Skipped]:

@@ -58,10 +58,10 @@ def load_prompt(path: Path | None) -> Prompt:
 
 
 def summarize_episodes(
-    rows: Sequence[Row], settings: LlmSettings, prompt: Prompt = _PROMPT
+    rows: Sequence[Row], settings: LlmSettings, prompt: Prompt | None = None
 ) -> Iterator[Row | RhapsodyError]:
     """Yield each row's summary columns, or the error that failed that episode. An estimate of the cost comes first."""
-    client = Client(settings)
+    client, prompt = Client(settings), prompt or _PROMPT
     pending = [_Batch(row, first, "", prompt).messages() for row in rows for first in _unanswered(row, client, prompt)]
     prompts = sum(estimate_tokens(message["content"]) for messages in pending for message in messages)
     client.announce(len(pending), prompts + len(pending) * _RUNNING_TOKENS, len(pending) * _REPLY_TOKENS)

@@ -24,6 +24,7 @@ class LlamaHighlightProcessor(RowProcessor):
         audio_feature: The column with 100 vectors, "dva" or "hubert", for a model that reads audio.
         audio_model: What made those vectors in training, so that a new episode's can be made alike.
         summary_model: The language model that wrote the summaries in training.
+        summary_prompt: The `system` and `user` messages that it was asked with, unless they were Rhapsody's own.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class LlamaHighlightProcessor(RowProcessor):
         audio_feature: str | None = None,
         audio_model: str | None = None,
         summary_model: str | None = None,
+        summary_prompt: dict[str, str] | None = None,
     ) -> None:
         if max_length is None:
             max_length = min(MAX_LENGTH, tokenizer.model_max_length)
@@ -44,6 +46,7 @@ class LlamaHighlightProcessor(RowProcessor):
         self.audio_feature = audio_feature
         self.audio_model = audio_model
         self.summary_model = summary_model
+        self.summary_prompt = summary_prompt
         self.segment_token_id = choose_marker(tokenizer)
         super().__init__(tokenizer)
 

@@ -24,7 +24,7 @@ from rhapsody_model.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
-SAMPLE_COLUMNS = ("segment_summaries", "summary_model", "audio_model")
+SAMPLE_COLUMNS = ("segment_summaries", "summary_model", "summary_prompt", "audio_model")
 """What `new_model` reads of its sample, beside the audio features that the config names."""
 
 
@@ -101,6 +101,7 @@ def _input_settings(recipe: Recipe, sample: Row) -> dict[str, Any]:
     settings = {"text_column": column}
     if column == "segment_summaries":
         settings["summary_model"] = without_local_paths(sample.get("summary_model"))
+        settings["summary_prompt"] = sample.get("summary_prompt")
     if feature := recipe.model.get("audio_feature"):
         if sample.get(feature) is None:
             raise ValueError(f"the dataset has no {feature} features. Build it with --audio-features {feature}.")

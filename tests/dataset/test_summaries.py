@@ -120,6 +120,14 @@ def test_a_build_asks_in_the_wording_of_a_prompt_file(build, endpoint, tmp_path)
     assert user.startswith("The volcano exploded after up to 9\nSegment 10: ")
 
 
+@pytest.mark.slow
+def test_a_build_stores_a_prompt_files_wording(build, endpoint, tmp_path):
+    (tmp_path / "prompt.yaml").write_text('system: Be brief.\nuser: "{segments}"')
+    build("--prompt", tmp_path / "prompt.yaml")
+    (row,) = datasets.load_dataset(str(tmp_path / "out"), split="train")
+    assert row["summary_prompt"] == {"system": "Be brief.", "user": "{segments}"}
+
+
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [

@@ -11,14 +11,16 @@ import transformers
 import yaml
 from safetensors.torch import load_file, save_file
 
+from rhapsody_dataset.utils.llm import LlmSettings
 from rhapsody_model import LlamaForSegmentHighlight, LlamaHighlightConfig, LlamaHighlightProcessor
+from rhapsody_model.inputs import RowMaker
 from rhapsody_model.loading import load_model
 from rhapsody_model.models.processing_llama import SEGMENT_TOKEN, segment_budget
 from rhapsody_model.training.kinds import new_model
 from rhapsody_model.training.recipe import read_recipe
 from rhapsody_studio.cli import main
-from tests.fakes import save_llama
-from tests.helpers import ROOT, run_without_our_package
+from tests.fakes import save_llama, summaries
+from tests.helpers import ROOT, chatter, episode_of, run_without_our_package
 
 pytestmark = pytest.mark.slow
 
@@ -317,3 +319,15 @@ def test_no_gloo_thread_is_left_to_abort_a_process_as_it_exits(two_processes, ra
     names = (two_processes / f"threads-{rank}.txt").read_text().split()
     assert names
     assert [name for name in names if "gloo" in name] == []
+
+
+def test_a_new_episode_is_summarized_in_the_wording_that_the_model_was_trained_on(tiny_llama, endpoint, tmp_path):
+    recipe = read_recipe(CONFIGS / "llama-cpu.yaml", {"model.base_model": str(tiny_llama)})
+    wording = {"system": "Be brief.", "user": "Condense these:\n{segments}"}
+    _, processor = new_model(recipe, {"segment_summaries": ["The"] * 100, "summary_prompt": wording})
+    processor.save_pretrained(tmp_path)
+    endpoint.script = summaries
+    RowMaker(LlamaHighlightProcessor.from_pretrained(tmp_path), LlmSettings())(episode_of(chatter(40)))
+    system, user = (message["content"] for message in endpoint.requests[0]["messages"])
+    assert system == "Be brief."
+    assert user.startswith("Condense these:\nSegment 0: ")
