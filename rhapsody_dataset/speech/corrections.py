@@ -8,6 +8,7 @@ from rhapsody_dataset.episode import Word
 
 _MARKS = re.compile(r"""(["“‘'(\[¿¡]*)(.*?)([.,;:?!…"”’')\]—-]*)""", re.DOTALL)
 _ENDS_SENTENCE = re.compile(r"""[.?!…]["”’')\]]*$""")
+_LETTERS = re.compile(r"[^\W\d_]*")
 # The dot of "U.S." or "Dr." is part of the word.
 _ABBREVIATION = re.compile(r"(?:\w\.){2,}|(?:mr|mrs|ms|dr|prof|st|vs|jr|sr|etc|inc)\.", re.IGNORECASE)
 
@@ -31,6 +32,17 @@ def split_marks(text: str) -> tuple[str, str, str]:
 def ends_sentence(text: str) -> bool:
     """Whether a word's punctuation ends a sentence."""
     return bool(_ENDS_SENTENCE.search(split_marks(text)[2]))
+
+
+def first_letters(text: str) -> str:
+    """Return the letters that a word starts with: "They" of "They're,"."""
+    return _LETTERS.findall(text)[0]
+
+
+def is_capitalized(text: str) -> bool:
+    """Whether a word has a capital that it could do without. "I'm", "NASA", "McLean" and "B2B" have not."""
+    letters = first_letters(text)
+    return letters.istitle() and (len(letters) > 1 or text == "A")
 
 
 def between_marks_of(words: Sequence[Word], texts: Sequence[str]) -> list[str]:

@@ -1,18 +1,15 @@
 """Mending the joins between chunks. Whisper hears each alone, and takes a cut within a sentence for its end."""
 
-import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from rhapsody_dataset.episode import Word
-from rhapsody_dataset.speech.corrections import ends_sentence, split_marks
+from rhapsody_dataset.speech.corrections import ends_sentence, first_letters, is_capitalized, split_marks
 
 # After a longer silence, a capital starts a sentence even where the last one was left unfinished.
 _MAX_PAUSE_S = 2.0
-
-_LETTERS = re.compile(r"[^\W\d_]*")
 
 
 def mend_joins(words: Sequence[Word], joins: Sequence[float], is_common: Callable[[str], bool]) -> list[Word]:
@@ -28,12 +25,14 @@ def mend_joins(words: Sequence[Word], joins: Sequence[float], is_common: Callabl
     """
     mended = list(words)
     ends = [word.end for word in words]
-    in_mid_sentence = Counter(_stem(word) for before, word in pairwise(words) if not ends_sentence(before.text))
+    in_mid_sentence = Counter(
+        first_letters(word.text) for before, word in pairwise(words) if not ends_sentence(before.text)
+    )
 
     def is_name(at: int) -> bool:
-        stem = _stem(words[at])
+        stem = first_letters(words[at].text)
         following = words[at + 1] if at + 1 < len(words) and words[at].text[-1].isalpha() else None
-        opens_a_name = following and _is_capitalized(following) and in_mid_sentence[stem.lower()] == 0
+        opens_a_name = following and is_capitalized(following.text) and in_mid_sentence[stem.lower()] == 0
         is_capitalized_elsewhere = in_mid_sentence[stem] - 1 > in_mid_sentence[stem.lower()]
         return bool(opens_a_name) or is_capitalized_elsewhere or not is_common(stem)
 
@@ -42,19 +41,8 @@ def mend_joins(words: Sequence[Word], joins: Sequence[float], is_common: Callabl
         if word.start - before.end > _MAX_PAUSE_S:
             continue
         if not ends_sentence(before.text) and not before.text.endswith("."):
-            if _is_capitalized(word) and not is_name(at):
+            if is_capitalized(word.text) and not is_name(at):
                 mended[at] = mended[at]._replace(text=word.text[0].lower() + word.text[1:])
-        elif _stem(word).islower() and split_marks(before.text)[2] == ".":
+        elif first_letters(word.text).islower() and split_marks(before.text)[2] == ".":
             mended[at - 1] = mended[at - 1]._replace(text=mended[at - 1].text[:-1] + ",")
     return mended
-
-
-def _stem(word: Word) -> str:
-    """Return the letters that a word starts with: "They" of "They're,"."""
-    return _LETTERS.findall(word.text)[0]
-
-
-def _is_capitalized(word: Word) -> bool:
-    """Whether it has a capital that it could do without. "I'm", "NASA", "McLean" and "B2B" have not."""
-    stem = _stem(word)
-    return stem.istitle() and (len(stem) > 1 or word.text == "A")

@@ -1,13 +1,16 @@
 """Cutting a stream of sound into chunks of speech that fit Whisper's window. Music and silence never reach it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from rhapsody_dataset.audio import SAMPLE_RATE
+from rhapsody_dataset.audio import SAMPLE_RATE, excerpts
 from rhapsody_dataset.speech.detector import FRAME, VoiceDetector
+
+WINDOW_S = 30
+"""How much sound Whisper hears at once."""
 
 _FRAMES_PER_S = SAMPLE_RATE / FRAME
 # Speech starts above the first probability, and goes on until it falls below the second.
@@ -16,7 +19,7 @@ _ONSET, _OFFSET = 0.5, 0.3
 _ONSET_LAG_FRAMES = 2
 _MIN_SPEECH_FRAMES = round(0.2 * _FRAMES_PER_S)
 _PAD_FRAMES = round(0.2 * _FRAMES_PER_S)
-_WINDOW_FRAMES = int(30 * _FRAMES_PER_S)
+_WINDOW_FRAMES = int(WINDOW_S * _FRAMES_PER_S)
 # Whisper takes as long over a short chunk as over a full one.
 _EARLIEST_CUT_FRAMES = int(26 * _FRAMES_PER_S)
 _PAUSE_FRAMES = 10
@@ -87,6 +90,24 @@ def speech_chunks(blocks: Iterable[np.ndarray]) -> Iterator[Chunk]:
             held = held[cut:]
     if any(frame.probability > _ONSET for frame in held):
         yield _chunk(held)
+
+
+def chunks_of_spans(blocks: Iterable[np.ndarray], windows: Sequence[Sequence[tuple[float, float]]]) -> list[Chunk]:
+    """Return a chunk for each window, where the speech is known already. What passes 30 s is left out.
+
+    Args:
+        blocks: The recording, in mono at 16 kHz.
+        windows: For each, the start and end in seconds of its spans, in order.
+    """
+    owners = [number for number, spans in enumerate(windows) for _ in spans]
+    bounds = [(int(start * _FRAMES_PER_S), int(end * _FRAMES_PER_S) + 1) for spans in windows for start, end in spans]
+    sounds = dict(excerpts(blocks, [(first * FRAME, stop * FRAME) for first, stop in bounds]))
+    held: list[list[_Frame]] = [[] for _ in windows]
+    for at, (first, stop) in enumerate(bounds):
+        sound = sounds.get(at, np.zeros(0, np.float32))  # the recording may end within a span
+        frames = np.pad(sound, (0, (stop - first) * FRAME - len(sound))).reshape(-1, FRAME)
+        held[owners[at]] += [_Frame(samples, number, 1.0) for number, samples in enumerate(frames, first)]
+    return [_chunk(frames[:_WINDOW_FRAMES]) for frames in held]
 
 
 def _chunk(frames: list[_Frame]) -> Chunk:

@@ -99,6 +99,10 @@ class Recognizer:
 
     def words(self, chunks: Sequence[Chunk], language: str) -> list[Word]:
         """Return the chunks' words, timed in seconds of the recording."""
+        return list(chain.from_iterable(self.words_by_chunk(chunks, language)))
+
+    def words_by_chunk(self, chunks: Sequence[Chunk], language: str) -> list[list[Word]]:
+        """Return the same, with each chunk's words apart."""
         tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
         encoded = np.concatenate(list(self._pool.map(self._encode, chunks)))
         hypotheses = self._decode_all(encoded, tokenizer)
@@ -107,7 +111,7 @@ class Recognizer:
             primed = self._decode_all(encoded, tokenizer, hints=f"{', '.join(self._names)}.")
             texts = (tokenizer.decode(hypothesis.tokens).split() for hypothesis in primed)
             heard = list(map(with_names, heard, texts, repeat(self._names)))
-        return list(chain.from_iterable(heard))
+        return heard
 
     def _encode(self, chunk: Chunk) -> np.ndarray:
         """Return (1, 1500, width). A batch is no quicker here, and its attention takes hundreds of megabytes."""
