@@ -32,7 +32,7 @@ _BATCH = 8
 _LANGUAGE_CHUNKS = 8
 # Each worker takes about 0.2 GB. Past this many, more cores go to each worker instead.
 _MAX_WORKERS = 8
-_BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
+BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
 
 class NoSpeechError(RhapsodyError):
@@ -162,38 +162,35 @@ class Transcriber:
         """Return the words of all chunks."""
         recognizer = self._recognizers.for_language(language)
         words: list[Word] = []
-        joins: list[float] = []
+        joins = [0.0]
 
-        def recognize(number: int, batch: list[Chunk]) -> tuple[float, list[Word]]:
+        def recognize(number: int, batch: list[Chunk], seconds: float) -> list[Word]:
             part = parts / f"{number}.json"
             found = cache.load(part)
             if found is None:
-                found = recognizer.words(batch, language)
+                found = recognizer.words(batch, language, lambda share: bar.update(share * seconds))
                 cache.store(part, found)
-            return batch[-1].end, [Word(*word) for word in found]
-
-        def collect(future: Future[tuple[float, list[Word]]]) -> None:
-            reached, found = future.result()
-            words.extend(found)
-            bar.total = max(bar.total, reached)
-            bar.update(reached - bar.n)
+            else:
+                bar.update(seconds)
+            return [Word(*word) for word in found]
 
         # More batches than workers, which share them by the chunk: none idles while another ends a whole batch.
-        pool = ThreadPoolExecutor(2 * self._workers)
-        seconds = audio.claimed_duration(media) or 1.0
-        bar = progress(None, f"Transcribing {media.name}", seconds, bar_format=_BAR_FORMAT, smoothing=0)
+        pool = ThreadPoolExecutor(self._workers + 1)
+        claimed = audio.claimed_duration(media) or 1.0
+        bar = progress(None, f"Transcribing {media.name}", claimed, bar_format=BAR_FORMAT, smoothing=0)
         try:
-            running: deque[Future[tuple[float, list[Word]]]] = deque()
+            running: deque[Future[list[Word]]] = deque()
             for number, batch in enumerate(iter(lambda: list(islice(chunks, _BATCH)), [])):
+                bar.total = max(bar.total, batch[-1].end + 1)
+                running.append(pool.submit(recognize, number, batch, batch[-1].end - joins[-1]))
                 joins += [chunk.end for chunk in batch]
-                running.append(pool.submit(recognize, number, batch))
-                while running and (len(running) > 2 * self._workers or running[0].done()):
-                    collect(running.popleft())
+                while running and (len(running) > self._workers + 1 or running[0].done()):
+                    words += running.popleft().result()
             if self._meanwhile:
                 self._meanwhile()
             for future in running:
-                collect(future)
+                words += future.result()
         finally:
-            bar.close()
             pool.shutdown(cancel_futures=True)
+            bar.close()
         return mend_joins(words, joins, recognizer.is_common)

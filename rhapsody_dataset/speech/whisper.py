@@ -3,10 +3,10 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, chain, pairwise, repeat
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import ctranslate2
 import numpy as np
@@ -41,6 +41,9 @@ _ALIGNMENT_STRIDE = 2
 _DECODED_TOGETHER = 4
 _SURE_OF_LANGUAGE = 0.9
 _UNSPACED_LANGUAGES = frozenset(["zh", "ja", "th", "lo", "my", "yue"])
+
+_Advance = Callable[[float], object]
+_Result = TypeVar("_Result")
 
 
 class _Hypothesis(NamedTuple):
@@ -97,16 +100,22 @@ class Recognizer:
         )
         return len(lower) < len(capitalized) or (len(lower) == len(capitalized) == 1 and lower < capitalized)
 
-    def words(self, chunks: Sequence[Chunk], language: str) -> list[Word]:
-        """Return the chunks' words, timed in seconds of the recording."""
-        return list(chain.from_iterable(self.words_by_chunk(chunks, language)))
+    def words(self, chunks: Sequence[Chunk], language: str, advance: _Advance = lambda _: None) -> list[Word]:
+        """Return the chunks' words, timed in seconds of the recording. `advance` gets each share of the work done."""
+        return list(chain.from_iterable(self.words_by_chunk(chunks, language, advance)))
 
-    def words_by_chunk(self, chunks: Sequence[Chunk], language: str) -> list[list[Word]]:
-        """Return the same, with each chunk's words apart."""
+    def words_by_chunk(self, chunks: Sequence[Chunk], language: str, advance: _Advance) -> list[list[Word]]:
+        """Return the same as `words`, with each chunk's apart."""
+
+        def counted(results: Iterable[_Result]) -> Iterator[_Result]:
+            for result in results:
+                advance(1 / (2 * len(chunks)))  # encoding is about half of the work
+                yield result
+
         tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
-        encoded = np.concatenate(list(self._pool.map(self._encode, chunks)))
+        encoded = np.concatenate(list(counted(self._pool.map(self._encode, chunks))))
         hypotheses = self._decode_all(encoded, tokenizer)
-        heard = list(self._pool.map(self._timed, hypotheses, chunks, encoded[:, None], repeat(tokenizer)))
+        heard = list(counted(self._pool.map(self._timed, hypotheses, chunks, encoded[:, None], repeat(tokenizer))))
         if self._names:
             primed = self._decode_all(encoded, tokenizer, hints=f"{', '.join(self._names)}.")
             texts = (tokenizer.decode(hypothesis.tokens).split() for hypothesis in primed)

@@ -14,6 +14,7 @@ from rhapsody_dataset.sentences import split_sentences
 from rhapsody_dataset.speech.choice import ENGLISH_MODEL
 from rhapsody_dataset.speech.corrections import split_marks
 from rhapsody_dataset.speech.merging import merged
+from rhapsody_dataset.speech.transcribe import BAR_FORMAT
 from rhapsody_dataset.speech.vad import WINDOW_S, chunks_of_spans
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.errors import SetupError
@@ -144,8 +145,7 @@ def _hearings(media: Path, windows: Sequence[_Window]) -> list[list[Word]]:
     hearings = list(map(cache.load, entries))
     missing = [at for at, hearing in enumerate(hearings) if hearing is None]
     if missing:
-        heard = progress(_recognized(media, [spans[at] for at in missing]), "Hearing the clips again", len(missing))
-        for hearing, at in zip(heard, missing, strict=True):
+        for hearing, at in zip(_recognized(media, [spans[at] for at in missing]), missing, strict=True):
             cache.store(entries[at], hearing)
             hearings[at] = hearing
     return [[Word(*word) for word in hearing] for hearing in hearings]
@@ -155,7 +155,12 @@ def _recognized(media: Path, windows: Sequence[Sequence[Span]]) -> Iterator[list
     """Yield each window's words. The model is freed at the end, since the writer and the encoders come next."""
     from rhapsody_dataset.speech.whisper import Recognizer
 
-    with closing(Recognizer(MODEL, min(cores(), _MAX_WORKERS))) as recognizer:
+    firsts = range(0, len(windows), _WINDOWS_AT_A_TIME)
+    with (
+        closing(Recognizer(MODEL, min(cores(), _MAX_WORKERS))) as recognizer,
+        # tqdm warns if shares that are rounded add up to more than the total.
+        progress(None, "Hearing the clips again", len(firsts) + 1e-6, bar_format=BAR_FORMAT) as bar,
+    ):
         chunks = chunks_of_spans(audio.stream(media), windows)
-        for first in range(0, len(chunks), _WINDOWS_AT_A_TIME):
-            yield from recognizer.words_by_chunk(chunks[first : first + _WINDOWS_AT_A_TIME], "en")
+        for first in firsts:
+            yield from recognizer.words_by_chunk(chunks[first : first + _WINDOWS_AT_A_TIME], "en", bar.update)

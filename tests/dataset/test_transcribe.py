@@ -12,10 +12,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset import RhapsodyError, audio
 from rhapsody_dataset.speech import transcribe
 from rhapsody_dataset.speech.choice import ENGLISH_MODEL, MULTILINGUAL_MODEL, Asr
 from rhapsody_dataset.speech.transcribe import Transcriber
+from rhapsody_dataset.speech.vad import speech_chunks
 from rhapsody_dataset.speech.whisper import Recognizer
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.words import normalize_word
@@ -61,6 +62,13 @@ def test_an_opening_in_another_language_is_outvoted(monkeypatch, english_chunks,
     monkeypatch.setattr(Recognizer, "_language_votes", lambda self, chunk: Counter({chunk: 30}))
     chunks = ["en"] * english_chunks + ["de"] * (8 - english_chunks)
     assert Recognizer(MULTILINGUAL_MODEL, workers=1).language_of(chunks) == language
+
+
+def test_progress_is_told_chunk_by_chunk():
+    chunk = next(speech_chunks([next(audio.stream(EXAMPLE))]))
+    shares = []
+    Recognizer(ENGLISH_MODEL, workers=1).words([chunk, chunk], "en", shares.append)
+    assert shares == [0.25] * 4
 
 
 def test_the_vocabulary_tells_names_from_common_words():

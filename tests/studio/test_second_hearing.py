@@ -42,7 +42,7 @@ def model(monkeypatch, tmp_path):
         def close(self):
             Scripted.open -= 1
 
-        def words_by_chunk(self, chunks, language):
+        def words_by_chunk(self, chunks, language, advance):
             self.chunks.extend(chunks)
             frames = [set(chunk.frame_numbers) for chunk in chunks]
             sure = [word._replace(confidence=0.9) for word in self.words]
