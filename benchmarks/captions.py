@@ -64,10 +64,10 @@ def is_content(word: str) -> bool:
     return word not in _FUNCTION_WORDS
 
 
-def errors_of(reference: str, words: Sequence[Word]) -> Errors:
+def errors_of(reference: str, texts: Sequence[str]) -> Errors:
     """Count the words that are wrong, missing or added. Case, marks and spaces ("corn fields") count for nothing."""
     said = list(filter(None, map(normalize_word, reference.split())))
-    heard = [normalize_word(word.text) for word in words]
+    heard = list(map(normalize_word, texts))
     count, content, is_wrong = 0, 0, [False] * len(heard)
     for true, false in differences(said, heard):
         if "".join(said[true]) != "".join(heard[false]):
@@ -104,7 +104,7 @@ def after_second_hearing(episode: Episode) -> tuple[Word, ...]:
 
 def row(name: str, hearings: Sequence[Sequence[Word]], texts: Sequence[str]) -> str:
     """Return a system's line of the table."""
-    errors = list(map(errors_of, texts, hearings))
+    errors = list(map(errors_of, texts, ([word.text for word in hearing] for hearing in hearings)))
     words = [word for hearing in hearings for word in hearing]
     wrong = np.concatenate([each.is_wrong for each in errors])
     doubtful = np.array([word.is_doubtful for word in words])

@@ -1,39 +1,47 @@
 """Time whole processes against their yardsticks in one run, and measure word error rate and memory.
 
 Run it on a quiet Unix machine. The comparison needs WhisperX: uv tool install whisperx
-For the closest yardstick alone: python benchmarks/speed.py DATA --only against_batched
+The recognition and whole-run figures alone take under ten minutes on two cores:
+    python benchmarks/speed.py DATA --rounds 1 --only word_error_rate against_batched against_whisperx
 """
 
-import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import imageio_ffmpeg
 import numpy as np
+from captions import errors_of, references
 from common import as_episode, parser_with_data, show_records
 
 import rhapsody_studio
 from rhapsody_dataset import Word
 from rhapsody_dataset.ffmpeg import ffmpeg_command
 from rhapsody_dataset.replay import highlight_indices
-from rhapsody_dataset.speech.choice import ENGLISH_MODEL
+from rhapsody_dataset.speech.choice import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from rhapsody_dataset.speech.weights import converted_model
 from rhapsody_dataset.transcripts import read_transcript
 from rhapsody_dataset.transcripts.writing import to_srt
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.machine import cores
-from rhapsody_dataset.words import normalize_word
+from rhapsody_studio.clips import second_hearing
 
 RHAPSODY = Path(sys.executable).with_name("rhapsody")
-ROUNDS = 3
+EXAMPLE = Path(__file__).parents[1] / "examples" / "episode.opus"
+MODEL_SECTIONS = ("whisper", "writer")
+"""The parts of the cache that hold converted models."""
 
+OUR_WORDS = """
+import pathlib, sys, rhapsody_dataset
+print(*(word.text for word in rhapsody_dataset.Transcriber().transcribe(pathlib.Path(sys.argv[1])).words))
+"""
 # Both are given our int8 weights and a recording, and time every word, as we do.
 FASTER_WHISPER_DEFAULTS = """
 import sys, faster_whisper
@@ -71,47 +79,66 @@ def timed(*command: object, **environment: object) -> Run:
         return Run(seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6), output.read().decode())
 
 
-def uncached(*arguments: object) -> Run:
-    """Run rhapsody with its models at hand and nothing else in its cache."""
+def uncached(*arguments: object, program: object = RHAPSODY) -> Run:
+    """Run rhapsody with its converted models at hand and nothing else in its cache."""
     with tempfile.TemporaryDirectory() as empty:
-        converted_model(ENGLISH_MODEL)
-        Path(empty, "whisper").symlink_to(cache.cache_path("whisper").parent.absolute())
-        return timed(RHAPSODY, *arguments, RHAPSODY_CACHE=empty)
+        for section in MODEL_SECTIONS:
+            (models := cache.cache_root().absolute() / section).mkdir(parents=True, exist_ok=True)
+            Path(empty, section).symlink_to(models)
+        return timed(program, *arguments, RHAPSODY_CACHE=empty)
 
 
-def against_whisperx(data: Path, scratch: Path) -> str:
-    """Time a 24-minute episode to highlights, and to a report, against WhisperX with the same weights."""
-    episode = data / "audio" / "sales_episode.opus"
+def our_words(recording: Path) -> Run:
+    """Recognize a recording, without telling its speakers apart."""
+    return uncached("-c", OUR_WORDS, recording, program=sys.executable)
+
+
+def warm_up() -> None:
+    """Download and convert every default model, so that no measure pays for it."""
+    for model in (MULTILINGUAL_MODEL, ENGLISH_MODEL, second_hearing.MODEL):
+        converted_model(model)
+    timed(RHAPSODY, "highlights", EXAMPLE, "--json", "--top", 1)
+
+
+def whisperx(recording: Path, scratch: Path) -> Run:
+    """Run WhisperX to a bare transcript, with our weights and the smallest aligner."""
     (scratch / "ffmpeg").symlink_to(imageio_ffmpeg.get_ffmpeg_exe())
     # Its aligner opens these, and empty ones serve for timing.
     (punkt := scratch / "tokenizers" / "punkt_tab" / "english").mkdir(parents=True)
     for name in ("collocations.tab", "sent_starters.txt", "abbrev_types.txt", "ortho_context.tab"):
         (punkt / name).touch()
-    ours = uncached("highlights", episode, "--json")
-    whole = uncached("highlights", episode, "--out", scratch / "results")
-    theirs = timed(
-        *[shutil.which("whisperx") or "whisperx", episode, "--model", converted_model(ENGLISH_MODEL)],
-        *["--device", "cpu", "--compute_type", "int8", "--align_model", "facebook/wav2vec2-base-960h"],
-        *["--output_dir", scratch, "--output_format", "json"],
+    return timed(
+        *[shutil.which("whisperx") or "whisperx", recording, "--model", converted_model(ENGLISH_MODEL)],
+        *["--language", "en", "--device", "cpu", "--compute_type", "int8"],
+        *["--align_model", "facebook/wav2vec2-base-960h", "--output_dir", scratch, "--output_format", "json"],
         PATH=f"{scratch}{os.pathsep}{os.environ['PATH']}",
         NLTK_DATA=scratch,
+        PYANNOTE_METRICS_ENABLED=0,
     )
+
+
+def against_whisperx(data: Path, scratch: Path, rounds: int) -> str:
+    """Time the whole default run on a 24-minute episode, with speakers, the second hearing and the writer."""
+    episode = data / "audio" / "sales_episode.opus"
+    ours, theirs = uncached("highlights", episode, "--out", scratch / "results"), whisperx(episode, scratch)
     return (
-        f"WhisperX {theirs.seconds:.1f} s; to highlights {ours.seconds:.1f} s ({theirs.seconds / ours.seconds:.1f} "
-        f"times as fast); with clips and report {whole.seconds:.1f} s ({theirs.seconds / whole.seconds:.1f} times)"
+        f"WhisperX {theirs.seconds:.1f} s; to clips and a report {ours.seconds:.1f} s "
+        f"({theirs.seconds / ours.seconds:.2f} times as fast), in {ours.gigabytes:.2f} GB"
     )
 
 
-def against_batched(data: Path, scratch: Path) -> str:
+def against_batched(data: Path, scratch: Path, rounds: int) -> str:
     """Time a 24-minute episode to words, by turns with faster-whisper's quickest mode: batched, and greedy."""
     episode = data / "audio" / "sales_episode.opus"
-    ours, theirs = [], []
-    for _ in range(ROUNDS):
-        ours.append(uncached("transcribe", episode, "--json").seconds)
+    ours, with_speakers, theirs = [], [], []
+    for _ in range(rounds):
+        ours.append(our_words(episode).seconds)
+        with_speakers.append(uncached("transcribe", episode, "--json").seconds)
         theirs.append(faster_whisper(FASTER_WHISPER_BATCHED, episode).seconds)
     return (
         f"batched and greedy {spread(theirs)}; to words {spread(ours)} "
-        f"({median(theirs) / median(ours):.2f} times as fast, on {cores()} cores)"
+        f"({median(theirs) / median(ours):.2f} times as fast, on {cores()} cores); "
+        f"with speakers {spread(with_speakers)} ({median(with_speakers) / median(ours) - 1:+.0%})"
     )
 
 
@@ -120,10 +147,10 @@ def spread(seconds: list[float]) -> str:
     return f"{median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
 
 
-def against_faster_whisper(data: Path, scratch: Path) -> str:
+def against_faster_whisper(data: Path, scratch: Path, rounds: int) -> str:
     """Time the same against faster-whisper's slowest mode, which is its default: unbatched, with a beam of five."""
     episode = data / "audio" / "sales_episode.opus"
-    ours = uncached("transcribe", episode, "--json").seconds
+    ours = our_words(episode).seconds
     theirs = faster_whisper(FASTER_WHISPER_DEFAULTS, episode).seconds
     return f"its defaults {theirs:.1f} s; to words {ours:.1f} s ({theirs / ours:.1f} times as fast)"
 
@@ -133,43 +160,30 @@ def faster_whisper(program: str, recording: Path) -> Run:
     return timed(sys.executable, "-c", program, converted_model(ENGLISH_MODEL), recording)
 
 
-def word_error_rate(data: Path, scratch: Path) -> str:
-    """Score ours and both of faster-whisper's modes against an interview's official transcript."""
-    recording = data / "audio" / "nasa_interview.mp3"
-    reference = (data / "audio" / "reference" / "nasa_interview.txt").read_text(encoding="utf-8")
-    words = json.loads(uncached("transcribe", recording, "--json").output)["words"]
-    transcripts = {
-        "ours": " ".join(word["text"] for word in words),
-        "faster-whisper's defaults": faster_whisper(FASTER_WHISPER_DEFAULTS, recording).output,
-        "batched and greedy": faster_whisper(FASTER_WHISPER_BATCHED, recording).output,
-    }
-    return "; ".join(f"{name} {error_rate(reference, text):.3f}" for name, text in transcripts.items())
+def word_error_rate(data: Path, scratch: Path, rounds: int) -> str:
+    """Score our words and batched faster-whisper's against two official transcripts. captions.py has more models."""
+    errors = Counter[str]()
+    for recording, reference in references(data).items():
+        errors["said"] += len(reference.split())
+        errors["ours"] += errors_of(reference, our_words(recording).output.split()).words
+        errors["theirs"] += errors_of(reference, faster_whisper(FASTER_WHISPER_BATCHED, recording).output.split()).words
+    return (
+        f"ours {errors['ours'] / errors['said']:.3f}; batched and greedy {errors['theirs'] / errors['said']:.3f}; "
+        f"of {errors['said']:,} words"
+    )
 
 
-def error_rate(reference: str, transcript: str) -> float:
-    """Return the edit distance in words over the reference's length, whatever the case and the punctuation."""
-    said, heard = (list(filter(None, map(normalize_word, text.split()))) for text in (reference, transcript))
-    previous = list(range(len(heard) + 1))
-    for row, said_word in enumerate(said, 1):
-        current = [row]
-        for column, heard_word in enumerate(heard, 1):
-            substitution = 0 if said_word == heard_word else 1
-            current.append(min(previous[column] + 1, current[-1] + 1, previous[column - 1] + substitution))
-        previous = current
-    return previous[-1] / len(said)
-
-
-def hour_of_transcript(data: Path, scratch: Path) -> str:
+def hour_of_transcript(data: Path, scratch: Path, rounds: int) -> str:
     """Time an hour's transcript to highlights, beside the import that no run can avoid."""
     words = read_transcript(data / "transcripts" / "srt" / "syntax_300.srt").words
     (scratch / "hour.srt").write_text(to_srt([word for word in words if word.end <= 3600]), encoding="utf-8")
-    ours = median(uncached("highlights", scratch / "hour.srt", "--json").seconds for _ in range(ROUNDS))
-    importing = median(timed(sys.executable, "-c", "from transformers import BertModel").seconds for _ in range(ROUNDS))
-    helping = median(timed(RHAPSODY, "--help").seconds for _ in range(ROUNDS))
+    ours = median(uncached("highlights", scratch / "hour.srt", "--json").seconds for _ in range(rounds))
+    importing = median(timed(sys.executable, "-c", "from transformers import BertModel").seconds for _ in range(rounds))
+    helping = median(timed(RHAPSODY, "--help").seconds for _ in range(rounds))
     return f"{ours:.1f} s, {ours / importing:.2f} times an import ({importing:.1f} s); --help {helping:.2f} s"
 
 
-def four_hours(data: Path, scratch: Path) -> str:
+def four_hours(data: Path, scratch: Path, rounds: int) -> str:
     """Measure the memory that four hours of audio take to a report. They are the episode, ten times over."""
     source = ["-v", "error", "-stream_loop", "-1", "-i", str(data / "audio" / "sales_episode.opus")]
     subprocess.run(ffmpeg_command(*source, "-t", "14400", "-ar", "16000", str(scratch / "long.flac")), check=True)
@@ -177,13 +191,13 @@ def four_hours(data: Path, scratch: Path) -> str:
     return f"{run.gigabytes:.2f} GB, {run.seconds:.0f} s"
 
 
-def outputs(data: Path, scratch: Path) -> str:
+def outputs(data: Path, scratch: Path, rounds: int) -> str:
     """Time what writing adds. That is done inside one process, since it is small beside the noise between two."""
     episode = data / "audio" / "sales_episode.opus"
     transcribing = uncached("transcribe", episode, "--json").seconds
     result = rhapsody_studio.highlights(episode, top=5)
     writing = []
-    for number in range(ROUNDS):
+    for number in range(rounds):
         started = time.perf_counter()
         result.write(scratch / str(number))
         writing.append(time.perf_counter() - started)
@@ -205,7 +219,7 @@ def long_transcript(data: Path, path: Path, hours: int) -> Path:
     return path
 
 
-def ten_hour_report(data: Path, scratch: Path) -> str:
+def ten_hour_report(data: Path, scratch: Path, rounds: int) -> str:
     """Show how time and memory grow from one hour of transcript to ten."""
     files = [long_transcript(data, scratch / f"{hours}.srt", hours) for hours in (1, 10)]
     runs = [uncached("highlights", file, "--out", file.with_suffix("")) for file in files]
@@ -214,13 +228,13 @@ def ten_hour_report(data: Path, scratch: Path) -> str:
     )
 
 
-def five_hour_summary(data: Path, scratch: Path) -> str:
+def five_hour_summary(data: Path, scratch: Path, rounds: int) -> str:
     """Time the summary of five hours of transcript."""
     run = uncached("summarize", long_transcript(data, scratch / "long.srt", 5), "--json")
     return f"{run.seconds:.0f} s, {run.gigabytes:.2f} GB"
 
 
-def chance_baselines(data: Path, scratch: Path) -> str:
+def chance_baselines(data: Path, scratch: Path, rounds: int) -> str:
     """Time the two chance baselines over 2,500 made-up episodes."""
     from rhapsody_model.evaluation.baselines.chance import frequency_measures, random_measures
     from rhapsody_model.evaluation.measuring import Episodes
@@ -254,10 +268,13 @@ def main() -> None:
     measures = {measure.__name__: measure for measure in MEASURES}
     parser = parser_with_data(__doc__)
     parser.add_argument("--only", nargs="+", choices=measures, default=list(measures), help="run only these")
+    parser.add_argument("--rounds", type=int, default=3, help="how often to repeat what is timed more than once")
     arguments = parser.parse_args()
+    warm_up()
     for name in arguments.only:
         with tempfile.TemporaryDirectory() as scratch:
-            print(f"{name.replace('_', ' ')}: {measures[name](arguments.data, Path(scratch))}", flush=True)
+            result = measures[name](arguments.data, Path(scratch), arguments.rounds)
+            print(f"{name.replace('_', ' ')}: {result}", flush=True)
 
 
 if __name__ == "__main__":

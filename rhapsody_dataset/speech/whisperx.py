@@ -45,6 +45,7 @@ def transcribe(media: Path, model: str, align_model: str | None, language: str |
         if not shutil.which("ffmpeg"):  # it reads even a WAV file through that
             shutil.copy(imageio_ffmpeg.get_ffmpeg_exe(), scratch / ("ffmpeg.exe" if os.name == "nt" else "ffmpeg"))
         environment = {**os.environ, "PATH": f"{os.environ.get('PATH', '')}{os.pathsep}{scratch}"}
+        environment.setdefault("PYANNOTE_METRICS_ENABLED", "0")  # its voice detector reports each use otherwise
         result = run_child(command, env=environment)
         if result.returncode or not (scratch / "sound.json").is_file():
             cause = _last_error(result.stderr)
