@@ -18,7 +18,9 @@ from rhapsody_studio.api.options import HighlightOptions, PathLike, Shapes, path
 from rhapsody_studio.clips import trailer
 from rhapsody_studio.clips.pauses import ready_to_cut
 from rhapsody_studio.clips.picker import WEAK_SCORE, Picker, check_length
+from rhapsody_studio.clips.second_hearing import heard_again
 from rhapsody_studio.clips.selection import Clip, Selection
+from rhapsody_studio.clips.tightening import tighten
 from rhapsody_studio.episodes.analysis import Analyser
 from rhapsody_studio.episodes.batch import Group, Source
 from rhapsody_studio.episodes.jobs import Job
@@ -184,6 +186,10 @@ class Highlighter:
         )
         offered = self._options.top or _count_good_enough(ranked[:_DEFAULT_TOP], episode.origin)
         selection = replace(scored, clips=ranked[:offered], runners_up=ranked[offered : offered + _RUNNERS_UP])
+        if self._options.second_hearing:
+            selection = heard_again(selection, settings.glossary)
+        if self._options.tighten:
+            selection = tighten(selection)
         passages = [Passage(tuple(split_sentences(clip.kept_words))) for clip in selection.clips]
         writing = self._writer.write(EpisodeText(picker.annotated), passages, hosts=settings.hosts)
         return Highlights(_written(selection, writing), settings, marks, job, picker, writing.is_makeshift)

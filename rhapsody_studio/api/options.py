@@ -88,6 +88,10 @@ class HighlightOptions(WritingOptions):
     """The longest clip, in place of the show's setting or 90."""
     model: PathLike | None = None
     """The replay model: "compact" by default, "llama", or a trained model's folder or Hub name."""
+    tighten: bool = False
+    """Cut fillers, false starts and long silences out of the clips."""
+    second_hearing: bool = True
+    """Hear the clips again with a larger speech model, where the default one recognized the episode."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,6 +9,7 @@ from rhapsody_studio.cli.llm_options import add_llm_options, llm_if
 from rhapsody_studio.cli.shared import (
     Commands,
     add_sources,
+    add_tighten,
     add_video,
     add_writer,
     positive_int,
@@ -30,6 +31,13 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--topic", metavar="TEXT", help="offer only clips about this subject")
     parser.add_argument("--min-seconds", type=seconds, metavar="S", help="the shortest clip (default: 20)")
     parser.add_argument("--max-seconds", type=seconds, metavar="S", help="the longest clip (default: 90)")
+    add_tighten(parser)
+    parser.add_argument(
+        "--no-second-hearing",
+        dest="second_hearing",
+        action="store_false",
+        help="keep the first hearing of the clips, and spare a download of 1 GB",
+    )
     add_writer(parser)
     add_video(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: NAME.highlights in the current folder")
@@ -66,6 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
         min_seconds=arguments.min_seconds,
         max_seconds=arguments.max_seconds,
         model=arguments.model,
+        tighten=arguments.tighten,
+        second_hearing=arguments.second_hearing,
         writer=arguments.writer,
         llm=llm_if(arguments.model or arguments.writer == "llm", arguments),
         **source_options(arguments),

@@ -22,7 +22,7 @@ def add_asr(parser: argparse.ArgumentParser) -> None:
         "recognition", "With any of these, audio is transcribed even beside a transcript."
     )
     group.add_argument("--asr", choices=ENGINES, help="default: faster-whisper; the paper uses whisperx")
-    meaning = "a Whisper size, Hub name or folder (default: openai/whisper-base; for whisperx, large-v2)"
+    meaning = "a Whisper size, Hub name or folder (default: base.en for English, else base; for whisperx, large-v2)"
     group.add_argument("--asr-model", metavar="ID", help=meaning)
     group.add_argument("--align-model", metavar="ID", help="for whisperx (default: WAV2VEC2_ASR_LARGE_LV60K_960H)")
     group.add_argument("--language", metavar="CODE", help="the spoken language, such as en (default: detected)")
@@ -114,3 +114,9 @@ def add_writer(parser: argparse.ArgumentParser) -> None:
     """Add --writer."""
     meaning = "who writes titles and show notes: a small model here (the default), your language model, or quotations"
     parser.add_argument("--writer", choices=WRITERS, default=default_writer(), help=meaning)
+
+
+def add_tighten(parser: argparse.ArgumentParser) -> None:
+    """Add --tighten."""
+    meaning = "cut fillers, false starts and long silences out of the clips"
+    parser.add_argument("--tighten", action="store_true", help=meaning)
