@@ -120,9 +120,9 @@ def test_a_second_round_after_a_reload_keeps_the_first(page, save, cli, show):
     title_field(page).fill("First round")
     correct(page, "loaf", "bun")
     succeeded(cli("render", save(page)))
+    page.get_by_role("button", name="The fridge").click()
     page.reload()
     expect_titles(page, ["First round", "The fridge"])
-    page.get_by_role("button", name="The fridge").click()
     title_field(page).fill("Second round")
     succeeded(cli("render", save(page)))
     assert titles_in(show / "bread.highlights" / "edited" / "selection.json") == ["First round", "Second round"]

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rhapsody_dataset import Word
+from rhapsody_studio.clips.selection import Span
 from tests.browsing import copied
 from tests.helpers import chatter, words_of
 from tests.studio import reviewing
@@ -122,6 +123,18 @@ def test_some_struck_words_can_be_brought_back(page):
     button(page, "Unstrike").click()
     assert marked(page, "struck") == "Later it packs"
     expect(page.locator("#cut-note")).to_have_text("1.2 s cut out")
+
+
+def test_a_pause_that_was_cut_is_shown_outlasts_a_strike_beside_it_and_can_be_put_back(visit_changed, show):
+    clip = reviewing.made_up_selection(show / "bread.wav").clips[0]
+    page = visit_changed(clips=[replace(clip, cuts=(Span(7.3, 7.9),))])
+    choose(page, "fast?")
+    for _ in range(2):
+        page.keyboard.press("Delete")
+    assert marked(page, "before-pause") == "fast?"
+    expect(page.locator("#cut-note")).to_have_text("0.6 s cut out")
+    page.keyboard.press("p")
+    expect(page.locator("#cut-note")).to_have_text("Nothing is cut out")
 
 
 def test_words_that_overlap_or_take_no_time_are_struck_alone(visit_changed):

@@ -1,6 +1,6 @@
 // The lists of clips: those that are kept, those on a topic, the runners-up and the dropped.
 
-import { excerptOf, lengthOf, titleOf } from "./clips.js";
+import { excerptOf, lengthOf, shapeOfFile, titleOf } from "./clips.js";
 import { $, clock, toast } from "./dom.js";
 import { request } from "./http.js";
 
@@ -39,7 +39,7 @@ export function mountClipList({ data, editor, commands, showView }) {
     $(".keep", card).setAttribute("aria-label", `${texts[".keep"]}: ${titleOf(clip)}`);
     $(".keep", card).hidden = Boolean(rank);
     $(".is-posted", card).hidden = !clip.posted;
-    $(".is-exported", card).hidden = clip.posted || !data.studio || !editor.filesOf(clip).length;
+    $(".is-exported", card).hidden = clip.posted || !editor.filesOf(clip).some((file) => shapeOfFile(file) === editor.shape);
     return card;
   }
 

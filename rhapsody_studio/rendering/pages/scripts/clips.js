@@ -35,6 +35,12 @@ export const isSameSpan = (one, other) => one.start === other.start && one.end =
 export const excerptOf = (clip) => textOf(keptWords(clip).slice(0, 40));
 export const titleOf = (clip) => clip.title.trim() || "Untitled";
 
+/** Return the cuts within a clip that strike no word, each with the `index` among the clip's words of the one before it. */
+export function pauseCuts(clip) {
+  const pauses = clip.cuts.filter((cut) => cut.end > clip.start && cut.start < clip.end && !clip.words.some((word) => holds(cut, middle(word))));
+  return pauses.map((cut) => ({ cut, index: Math.max(0, clip.words.findLastIndex((word) => middle(word) < cut.start)) }));
+}
+
 /** Return a text that differs whenever a clip's files would. */
 export function recipeOf(clip) {
   return JSON.stringify([clip.title, piecesOf(clip), keptWords(clip).map((word) => [word.text, word.start, word.speaker || null])]);

@@ -1,6 +1,6 @@
 // What the user can do to clips and words. Buttons and keys both come here.
 
-import { editable, holds, isSameSpan, isStruck, lengthOf } from "./clips.js";
+import { editable, holds, isSameSpan, isStruck, lengthOf, pauseCuts } from "./clips.js";
 import { toast } from "./dom.js";
 import { withClip, withSpan, withStrike, withoutStrike } from "./edits.js";
 import { middle, textOf } from "./words.js";
@@ -115,6 +115,19 @@ export class Commands {
     const change = this.isStruck ? withoutStrike : withStrike;
     this.#editor.open(target.clip);
     this.update(target.clip, change(target.clip, target.range, this.#editor.wording));
+  }
+
+  /** The open clip's cuts that take out a pause after a selected word. */
+  get chosenPauses() {
+    const { clip, range, wording } = this.#editor;
+    if (!clip || !range) return [];
+    const { first } = wording.rangeOf(clip);
+    return pauseCuts(clip).filter(({ index }) => range.first <= first + index && first + index < range.stop).map(({ cut }) => cut);
+  }
+
+  restorePauses() {
+    const [{ clip }, pauses] = [this.#editor, this.chosenPauses];
+    if (pauses.length) this.update(clip, { cuts: clip.cuts.filter((cut) => !pauses.includes(cut)) });
   }
 
   #strikeTarget() {

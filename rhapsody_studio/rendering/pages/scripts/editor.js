@@ -2,10 +2,10 @@
 
 import { editable, isSameSpan, recipeOf } from "./clips.js";
 import { withSpan } from "./edits.js";
+import { isEqual, merged } from "./merging.js";
 import { Wording } from "./words.js";
 
 const RETRY_MS = 2000;
-const isEqual = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const complete = ({ clips, corrections, speakers }) => ({
   clips: clips.map((clip) => editable(clip, clip.id, Boolean(clip.dropped))),
   corrections: corrections ?? [],
@@ -115,7 +115,7 @@ export class Editor {
     const last = this.#waiting.at(-1);
     if (group && last?.group === group && !last.isSent) this.#waiting.pop();
     this.#show(edits);
-    this.#send({ group, run: (revision) => this.#store.save(revision, edits, group), edits });
+    this.#send(this.#saving(edits, group));
   }
 
   undo() {
@@ -146,13 +146,26 @@ export class Editor {
     this.set({});
   }
 
-  /** End a conflict, with this page's edits if `keepOwn`, and else with the store's. */
+  /** End a conflict. What both sides changed becomes as on this page if `keepOwn`, and else as in the store. */
   resolve(keepOwn) {
-    const own = this.edits;
-    [this.stored, this.trouble, this.#waiting] = [this.trouble.conflict, null, []];
-    this.#show(this.stored.edits);
-    if (keepOwn) this.commit(own);
-    this.set({});
+    const latest = this.trouble.conflict;
+    this.#startOverFrom(latest, this.#mergedWith(latest, keepOwn).edits);
+    this.#send();
+  }
+
+  #mergedWith(state, keepOwn) {
+    return merged(complete(this.stored.edits), this.edits, complete(state.edits), keepOwn);
+  }
+
+  /** Show `edits`, and have them follow the store's `state` in place of all that was waiting. */
+  #startOverFrom(state, edits) {
+    this.#waiting = isEqual(edits, complete(state.edits)) ? [] : [this.#saving(edits)];
+    [this.stored, this.trouble] = [state, null];
+    this.#show(edits);
+  }
+
+  #saving(edits, group = "") {
+    return { edits, group, run: (revision) => this.#store.save(revision, edits, group) };
   }
 
   #offered(records) {
@@ -198,16 +211,22 @@ export class Editor {
   /** Deal with a step's failure, and return whether the next can follow now. */
   #recovers(step, { status, answer, message }) {
     if (status === 409 && answer.state) {
-      // Nothing of ours is at stake in an undo, or where only the answer to an earlier try was lost.
-      const isHarmless = step.edits ? isEqual(complete(answer.state.edits), complete(step.edits)) : this.#waiting.length === 1;
-      if (!isHarmless) this.trouble = { conflict: answer.state };
-      else this.#arrived(step, answer.state);
-      if (isHarmless && !step.edits) this.#notify("This episode was changed elsewhere, so nothing was undone or redone.");
-      return isHarmless;
+      // The answer to an earlier try may be all that was lost.
+      if (step.edits && isEqual(complete(answer.state.edits), complete(step.edits))) {
+        this.#arrived(step, answer.state);
+        return true;
+      }
+      const { edits, isContested } = this.#mergedWith(answer.state);
+      if (isContested) {
+        this.trouble = { conflict: answer.state };
+        return false;
+      }
+      this.#startOverFrom(answer.state, edits);
+      this.#notify(`This episode was changed elsewhere. ${step.edits ? "The page now has both sets of edits." : "Nothing was undone or redone."}`);
+      return true;
     }
     if (status === 400) {
-      [this.#waiting, this.trouble] = [[], null];
-      this.#show(this.stored.edits);
+      this.#startOverFrom(this.stored, complete(this.stored.edits));
       this.#notify(message, { error: true });
       return true;
     }

@@ -1,6 +1,6 @@
 // The edits themselves. Each returns a changed copy, of a clip or of all the edits: {clips, corrections, speakers}.
 
-import { isSameSpan } from "./clips.js";
+import { holds, isSameSpan } from "./clips.js";
 import { isSameWord, middle, respelt } from "./words.js";
 
 // Times are stored to the millisecond.
@@ -26,24 +26,19 @@ export function withStrike(clip, { first, stop }, { words }) {
   // Words can overlap or last no time, and only their middles decide which are struck.
   const start = opensClip ? clip.start : Math.min(Math.max(words[first].start, middle(before) + TICK_S), middle(words[first]));
   const end = closesClip ? clip.end : Math.max(Math.min(after.start, middle(after) - TICK_S), middle(words[stop - 1]) + TICK_S);
-  const touching = clip.cuts.filter((cut) => cut.start <= end && start <= cut.end);
-  const joined = {
-    start: toTick(Math.min(start, ...touching.map((cut) => cut.start))),
-    end: toTick(Math.max(end, ...touching.map((cut) => cut.end))),
-  };
-  const cuts = [...clip.cuts.filter((cut) => !touching.includes(cut)), joined];
+  const cuts = [...clip.cuts, { start: toTick(start), end: toTick(end) }];
   return { ...clip, cuts: cuts.sort((one, other) => one.start - other.start) };
 }
 
-/** Bring struck words back, with the pauses on either side of them. */
+/** Bring struck words back. A cut that takes out only a pause stays. */
 export function withoutStrike(clip, { first, stop }, { words }) {
   const start = Math.min(words[first - 1]?.end ?? 0, words[first].start);
   const end = Math.max(words[stop]?.start ?? Infinity, words[stop - 1].end);
-  const rests = clip.cuts.flatMap((cut) => [
-    { start: cut.start, end: Math.min(cut.end, start) },
-    { start: Math.max(cut.start, end), end: cut.end },
-  ]);
-  return { ...clip, cuts: rests.filter((cut) => cut.end > cut.start) };
+  const strikesAny = (cut) => words.slice(first, stop).some((word) => holds(cut, middle(word)));
+  // A cut's ends belong to it, so one that ends on a word of no length would still strike that.
+  const [before, after] = [Math.min(start, middle(words[first]) - TICK_S), Math.max(end, middle(words[stop - 1]) + TICK_S)].map(toTick);
+  const rests = (cut) => [{ start: cut.start, end: before }, { start: after, end: cut.end }].filter((rest) => rest.end > rest.start);
+  return { ...clip, cuts: clip.cuts.flatMap((cut) => (strikesAny(cut) ? rests(cut) : [cut])) };
 }
 
 /** Correct words in the transcript, and in every clip that has them. */

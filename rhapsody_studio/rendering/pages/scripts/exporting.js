@@ -2,13 +2,13 @@
 
 import { $, counted, toast } from "./dom.js";
 import { followTask, request, timeLeft } from "./http.js";
-import { showNotice } from "./notices.js";
+import { showNotice, showWarning } from "./notices.js";
 
 export function mountExporting({ data, editor }) {
   const { api } = data.studio;
   let isExporting = false;
 
-  const fail = (message) => showNotice("Export", message, { kind: "error", actions: { Dismiss: () => showNotice("Export", null) } });
+  const fail = (message) => showWarning("Export", message, "error");
 
   function drawButtons() {
     const { clip, kept } = editor;
@@ -36,6 +36,8 @@ export function mountExporting({ data, editor }) {
       const task = await followTask(begun, drawProgress);
       await editor.refresh();
       showNotice("Export", null);
+      if (task.clips.includes(editor.clip?.id)) $("#files").scrollIntoView({ block: "nearest" });
+      if (task.warnings.length) showWarning("Export", task.warnings.join(" "));
       if (task.status === "failed") fail(`The export failed. ${task.error}`);
       else toast(task.status === "done" ? `Exported ${counted(task.clips.length, "clip")} to ${editor.stored.folder}.` : "The export was cancelled.");
     } catch (error) {

@@ -1,7 +1,7 @@
 // The open clip's title, ends, post and files.
 
 import { singleClick } from "./clip_list.js";
-import { lengthOf, shapeOfFile } from "./clips.js";
+import { lengthOf, recipeOf, shapeOfFile } from "./clips.js";
 import { $, $$, clock, copyOnClick, element, icon, toast } from "./dom.js";
 import { request } from "./http.js";
 
@@ -20,14 +20,16 @@ export function mountInspector({ data, editor, commands }) {
 
   async function tighten() {
     const { clip } = editor;
+    if ($("#tighten").hasAttribute("aria-disabled")) return;
     $("#tighten").setAttribute("aria-disabled", true);
+    toast("Listening for fillers and long pauses…");
     try {
-      const { cuts } = await request("POST", `${data.studio.api}/tighten`, { clip });
-      const now = [editor.clip, ...editor.edits.clips].find(({ id }) => id === clip.id) ?? clip;
-      const tightened = { ...now, cuts: [...new Map([...now.cuts, ...cuts].map((cut) => [`${cut.start} ${cut.end}`, cut])).values()] };
-      const saved = lengthOf(now) - lengthOf(tightened);
-      if (saved < MIN_NOTED_CUT_S) toast("This clip has no fillers or long pauses to take out.");
-      else if (commands.update(now, tightened)) toast(`Took out ${saved.toFixed(1)} s of fillers and pauses.`);
+      const { cuts, words } = await request("POST", `${data.studio.api}/tighten`, { clip });
+      const now = editor.edits.clips.find(({ id }) => id === clip.id) ?? clip;
+      const saved = lengthOf(clip) - lengthOf({ ...clip, cuts });
+      if (recipeOf({ ...now, title: clip.title }) !== recipeOf(clip)) toast("The clip was edited meanwhile, so it was not tightened.");
+      else if (saved < MIN_NOTED_CUT_S) toast("This clip has no fillers or long pauses to take out.");
+      else if (commands.update(now, { cuts, words })) toast(`Took out ${saved.toFixed(1)} s of fillers and pauses.`);
     } catch (error) {
       toast(error.message, { error: true });
     } finally {

@@ -26,6 +26,7 @@ export function mountKeys({ editor, player, commands, correcting, transcript, sh
     enter: () => correcting.correct(),
     delete: () => commands.toggleStrike(),
     backspace: () => commands.toggleStrike(),
+    p: () => commands.restorePauses(),
     s: () => correcting.renameSpeaker(),
   };
 

@@ -27,3 +27,8 @@ export function showNotice(name, text, { kind = "", actions = {}, fraction } = {
   if (fraction === null) $("progress", notice).removeAttribute("value");
   else if (fraction !== undefined) $("progress", notice).value = fraction;
 }
+
+/** Show a notice until the user dismisses it. */
+export function showWarning(name, text, kind = "warning") {
+  showNotice(name, text, { kind, actions: { Dismiss: () => showNotice(name, null) } });
+}

@@ -85,11 +85,11 @@ function paintText(context, text, played) {
   for (const line of text.lines) paintLine(context, text, line, played);
 }
 
-/** Draw a plan as it looks `played` seconds in. `video`, `logo` and `cover` are elements, or null. */
+/** Draw a plan as it looks `played` seconds in, and return the texts that show. `video`, `logo` and `cover` are elements, or null. */
 export function paintFrame(canvas, plan, played, { video, logo, cover }) {
   const context = canvas.getContext("2d");
   context.setTransform(canvas.width / plan.width, 0, 0, canvas.height / plan.height, 0, 0);
-  Object.assign(context, { fillStyle: plan.background, imageSmoothingQuality: "medium" });
+  Object.assign(context, { fillStyle: plan.background, imageSmoothingQuality: "high" });
   context.fillRect(0, 0, plan.width, plan.height);
   const shot = plan.shots.find(({ end }) => played < end) ?? plan.shots.at(-1);
   if (video?.videoWidth) for (const pane of shot.panes) paintPane(context, video, pane);
@@ -101,4 +101,5 @@ export function paintFrame(canvas, plan, played, { video, logo, cover }) {
   }
   if (plan.logo && logo?.naturalWidth) context.drawImage(logo, ...sides(plan.logo));
   for (const text of texts) paintText(context, text, played);
+  return texts;
 }

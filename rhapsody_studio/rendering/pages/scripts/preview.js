@@ -6,8 +6,10 @@ import { request } from "./http.js";
 import { showPlaying } from "./listening.js";
 import { CAPTION_FONT, paintFrame } from "./painting.js";
 import { sketchPlan } from "./sketch.js";
+import { textOf } from "./words.js";
 
-const CANVAS_SCALE = 2 / 3;
+// A plan's times are rounded, and a word should be lit when the playhead is put on its start.
+const ROUNDING_S = 0.01;
 
 /** The studio's plans of videos. For each clip and shape, one request is out at a time, and the last answer is kept. */
 class Plans {
@@ -58,28 +60,33 @@ export function mountPreview({ data, editor, player }) {
 
   function paint() {
     if (!clip) return;
-    const video = player.medium;
     const isInClip = player.clip?.id === clip.id;
-    const isRendered = isInClip && video === player.cut && video.src.endsWith(".mp4") && !video.error;
     const position = isInClip ? playedBy(piecesOf(clip), player.time) : 0;
     showPlaying($("#play-clip"), isInClip && player.isPlaying, "the clip");
     $("#play-clip").disabled = $("#clip-position").disabled = !player.canPlay(clip);
     Object.assign($("#clip-position"), { max: lengthOf(clip), value: position });
     $("#clip-clock").textContent = `${clock(position)} / ${clock(Math.round(lengthOf(clip)))}`;
+
+    const isRendered = isInClip && player.medium === player.cut && player.cut.videoWidth > 0;
     const isElsewhere = !isInClip && !plan.audiogram;
     $("#frame-note").textContent = isElsewhere ? "The episode, at the playhead." : isRendered ? "The rendered video." : planNote;
-
-    const [width, height] = [plan.width, plan.height].map((side) => Math.round(side * CANVAS_SCALE));
-    const isResized = canvas.width !== width || canvas.height !== height;
-    if (isResized) Object.assign(canvas, { width, height });
-    else if (video.seeking && video.videoWidth) return; // the last frame stays until there is a new one
-    const shown = isRendered || isElsewhere ? sketchPlan(null, editor.shape, style, true) : plan;
+    if (isRendered || isElsewhere) return paintPlan(sketchPlan(null, editor.shape, style, true), 0);
+    const played = isInClip ? playedBy(plan.pieces, player.time) : 0;
     // At rest on its first frame, a clip shows its first caption.
-    const opening = player.isPlaying ? 0 : (shown.texts.find(({ role }) => role === "caption")?.start ?? 0);
-    const played = isInClip ? Math.min(playedBy(plan.pieces, player.time), playedBy(plan.pieces, Infinity) - 0.01) : 0;
-    paintFrame(canvas, shown, played || opening, { video, logo, cover });
-    const spoken = shown.texts.filter(({ start, end }) => start <= (played || opening) && (played || opening) < end);
-    const said = spoken.map(({ lines }) => lines.flatMap(({ words }) => words.map(({ text }) => text)).join(" "));
+    const opening = played || player.isPlaying ? 0 : (plan.texts.find(({ role }) => role === "caption")?.start ?? 0);
+    paintPlan(plan, Math.min(played + opening + ROUNDING_S, playedBy(plan.pieces, Infinity) - ROUNDING_S));
+  }
+
+  function paintPlan(shown, played) {
+    const video = player.medium;
+    canvas.style.setProperty("--shape", shown.width / shown.height);
+    // A canvas that the browser shrinks has ragged text.
+    const width = Math.max(Math.round(canvas.clientWidth * devicePixelRatio), 1);
+    const height = Math.ceil((width * shown.height) / shown.width);
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    else if (video.seeking && video.videoWidth) return; // the last frame stays until there is a new one
+    const texts = paintFrame(canvas, shown, played, { video, logo, cover });
+    const said = texts.map(({ lines }) => textOf(lines.flatMap(({ words }) => words)));
     canvas.setAttribute("aria-label", ["Preview", ...said].join(": "));
   }
 
@@ -93,4 +100,5 @@ export function mountPreview({ data, editor, player }) {
   $("#clip-position").oninput = ({ target }) => player.seek(episodeTime(piecesOf(clip), target.valueAsNumber), clip);
   editor.watch(replan);
   player.watch(paint);
+  new ResizeObserver(paint).observe(canvas);
 }

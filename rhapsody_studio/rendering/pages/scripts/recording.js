@@ -2,7 +2,7 @@
 
 import { shapeOfFile } from "./clips.js";
 import { followTask, request } from "./http.js";
-import { showNotice } from "./notices.js";
+import { showNotice, showWarning } from "./notices.js";
 
 /** Return the address of a clip's own file, where that is better to play than the recording. */
 export function fileToPlay({ data, editor, player }, clip) {
@@ -17,7 +17,7 @@ export function fileToPlay({ data, editor, player }, clip) {
 
 export function loadRecording({ data, editor, player }) {
   const { media, needsCopy } = data.studio ?? data.report;
-  const warn = (text) => showNotice("Recording", text, { kind: "warning", actions: { Dismiss: () => showNotice("Recording", null) } });
+  const warn = (text) => showWarning("Recording", text);
   let isCopying = false;
 
   /** Have the studio make a copy that browsers play and seek exactly, and change to it. */

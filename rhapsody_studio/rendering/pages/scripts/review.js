@@ -13,6 +13,8 @@ import { mountExporting } from "./exporting.js";
 import { mountInspector } from "./inspector.js";
 import { mountKeys } from "./keys.js";
 import { playOneAtATime } from "./listening.js";
+import { isEqual } from "./merging.js";
+import { showWarning } from "./notices.js";
 import { Player } from "./player.js";
 import { mountPreview } from "./preview.js";
 import { fileToPlay, loadRecording } from "./recording.js";
@@ -64,18 +66,32 @@ function followAddress({ editor, player, commands, transcript, showView }, addre
   }
 }
 
+/** Open what the address names or, after a reload or Back, what was open. */
+function keepPlace(parts) {
+  const { editor, commands } = parts;
+  const clip = editor.edits.clips.find(({ id }) => id === history.state?.clip) ?? editor.clip;
+  if (clip) commands.open(clip);
+  if (!history.state) followAddress(parts, location.hash);
+  addEventListener("hashchange", () => followAddress(parts, location.hash));
+  editor.watch(() => {
+    const place = { clip: editor.clip?.id, shape: editor.shape };
+    if (!isEqual(place, history.state)) history.replaceState(place, "");
+  });
+}
+
 function start(data) {
   const store = data.studio ? new StudioStore(data.studio) : new BrowserStore(data.selection, data.report);
   const editor = new Editor(data, store, toast);
   const player = new Player(data.selection.duration, (clip) => fileToPlay(parts, clip));
   const parts = { data, store, editor, player, commands: new Commands(data, editor, player) };
-  editor.shape = firstShape(parts);
+  editor.shape = history.state?.shape ?? firstShape(parts);
   editor.watch(() => player.follow(editor.clip));
   parts.transcript = new TranscriptView(parts);
   parts.correcting = new Correcting(parts);
   parts.showView = mountViews(parts);
   parts.commands.onOpen = (clip) => parts.transcript.reveal(editor.wording.rangeOf(clip).first, { toTop: true });
 
+  data.studio?.warnings.forEach((warning) => showWarning(warning, warning));
   playOneAtATime();
   loadRecording(parts);
   const views = [mountClipList, mountInspector, mountPreview, mountTimeline, mountChoosing, mountSearch, mountWordTools];
@@ -88,9 +104,7 @@ function start(data) {
     };
   }
 
-  if (editor.clip) parts.commands.open(editor.clip);
-  followAddress(parts, location.hash);
-  addEventListener("hashchange", () => followAddress(parts, location.hash));
+  keepPlace(parts);
 }
 
 start(JSON.parse($("#data").textContent));

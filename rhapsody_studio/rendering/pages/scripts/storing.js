@@ -4,6 +4,9 @@ import { $ } from "./dom.js";
 import { showNotice } from "./notices.js";
 
 export function mountStoring({ data, editor, store }) {
+  const { analysis } = editor.stored;
+  let isReloading = false;
+
   function status() {
     if (editor.trouble) return "Not saved";
     if (data.studio) return editor.isStored ? "Saved" : "Saving…";
@@ -14,7 +17,7 @@ export function mountStoring({ data, editor, store }) {
     const { trouble } = editor;
     if (!trouble?.conflict) return showNotice("Saving", trouble && `${trouble.message} Your edits wait in this tab.`, { kind: "error" });
     const actions = { "Show those edits": () => editor.resolve(false), "Keep mine instead": () => editor.resolve(true) };
-    showNotice("Saving", "This episode was changed in another tab or elsewhere, so your last edit is not saved.", { kind: "warning", actions });
+    showNotice("Saving", "What you edited was changed in another tab too, so your last edit is not saved.", { kind: "warning", actions });
   }
 
   $("#undo").onclick = () => editor.undo();
@@ -32,5 +35,10 @@ export function mountStoring({ data, editor, store }) {
     $("#undo").setAttribute("aria-disabled", Boolean(editor.trouble) || !editor.stored.canUndo);
     $("#redo").setAttribute("aria-disabled", Boolean(editor.trouble) || !editor.stored.canRedo);
     drawTrouble();
+    // The episode was analysed again, so the page's transcript is old.
+    if (editor.isStored && editor.stored.analysis !== analysis && !isReloading) {
+      isReloading = true;
+      location.reload();
+    }
   });
 }

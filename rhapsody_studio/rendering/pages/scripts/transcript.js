@@ -1,6 +1,6 @@
 // The transcript as it is drawn: paragraphs of words, each marked by what it is part of.
 
-import { holds, isStruck } from "./clips.js";
+import { holds, isStruck, pauseCuts } from "./clips.js";
 import { $, clock, element } from "./dom.js";
 import { SKIPPED_NAMES, replayShare } from "./timeline.js";
 import { firstPassing, middle } from "./words.js";
@@ -12,7 +12,7 @@ const VOICE_COLORS = 6;
 const READING_MS = 4000;
 
 // Each is a bit of a word's marks, and a class of its element.
-const MARKS = ["in-clip", "in-open", "struck", "doubtful", "deleted", "match", "chosen", "cursor"];
+const MARKS = ["in-clip", "in-open", "struck", "before-pause", "doubtful", "deleted", "match", "chosen", "cursor"];
 const BIT = Object.fromEntries(MARKS.map((name, at) => [name, 1 << at]));
 
 export class TranscriptView {
@@ -25,7 +25,7 @@ export class TranscriptView {
   #data;
   #editor;
   #drawn = { words: [] };
-  #marks = new Uint8Array();
+  #marks = new Uint16Array();
   #matches = [];
   #spoken = null;
   #revealing = null;
@@ -99,7 +99,7 @@ export class TranscriptView {
       else this.paragraphs.push({ ...sentence, start: span.start, speaker, skipped });
     }
     this.nodes = words.map(({ text }, index) => Object.assign(document.createElement("span"), { index, textContent: `${text} ` }));
-    this.#marks = new Uint8Array(words.length);
+    this.#marks = new Uint16Array(words.length);
     const share = replayShare(this.#data.selection);
     this.paragraphs.forEach((paragraph, at) => {
       const { first, stop, start, speaker, skipped } = paragraph;
@@ -129,7 +129,7 @@ export class TranscriptView {
   /** Only the words whose marks have changed are touched, so an edit takes as long in any length of episode. */
   #mark() {
     const { wording, kept, clip, range, chosen } = this.#editor;
-    const marks = new Uint8Array(wording.words.length);
+    const marks = new Uint16Array(wording.words.length);
     const add = ({ first, stop }, bit) => {
       for (let at = first; at < stop; at++) marks[at] |= bit;
     };
@@ -138,6 +138,7 @@ export class TranscriptView {
       for (let at = own.first; at < own.stop; at++) {
         marks[at] = (each === clip ? BIT["in-open"] : BIT["in-clip"]) | (isStruck(each, wording.words[at]) ? BIT.struck : 0);
       }
+      for (const { index } of pauseCuts(each)) marks[own.first + index] |= BIT["before-pause"];
     }
     wording.words.forEach((word, at) => (marks[at] |= !word.text ? BIT.deleted : this.isDoubtful(word) ? BIT.doubtful : 0));
     for (const match of this.#matches) add(match, BIT.match);

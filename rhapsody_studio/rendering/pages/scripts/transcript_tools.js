@@ -50,6 +50,7 @@ export function mountWordTools({ editor, commands, transcript, correcting }) {
     "#set-end": () => commands.setEnds("end"),
     "#set-both": () => commands.setEnds("start", "end"),
     "#strike": () => commands.toggleStrike(),
+    "#restore-pause": () => commands.restorePauses(),
     "#correct": () => correcting.correct(),
     "#clip-words": () => commands.addClip(),
   };
@@ -62,6 +63,7 @@ export function mountWordTools({ editor, commands, transcript, correcting }) {
     const { isStruck } = commands;
     for (const selector of Object.keys(tools)) $(selector).disabled = !range || (selector.startsWith("#set") && !clip);
     $("#strike").disabled = isStruck === null;
+    $("#restore-pause").hidden = !commands.chosenPauses.length;
     $("#strike span").textContent = isStruck ? "Unstrike" : "Strike";
     const span = range && wording.spanOf(range);
     $("#chosen").textContent = range ? `${counted(range.stop - range.first, "word")} · ${clock(span.start)}` : "Select words to edit";
