@@ -12,7 +12,7 @@ import numpy as np
 
 from rhapsody_dataset import Episode, Word
 from rhapsody_dataset.episode import clock
-from rhapsody_studio.clips.acoustics import Acoustics, runs
+from rhapsody_studio.clips.acoustics import Acoustics, Frames, runs
 from rhapsody_studio.clips.alignment import Alignment
 from rhapsody_studio.clips.selection import Clip, Span
 
@@ -139,16 +139,20 @@ def _joined(cut: Span, room: Span, clip: Clip, acoustics: Acoustics, slack: floa
     """Move both ends into the quiet, and keep as much of the two pauses as the longer of them had."""
     middle = (cut.start + cut.end) / 2
     opens, closes = cut.start <= clip.start, cut.end >= clip.end
-    before = Span(cut.start, cut.start) if opens else _pause_at(cut.start, Span(room.start, middle), acoustics, slack)
-    after = Span(cut.end, cut.end) if closes else _pause_at(cut.end, Span(middle, room.end), acoustics, slack)
+    before, after = Span(cut.start, cut.start), Span(cut.end, cut.end)
+    if not opens:
+        frames = acoustics.frames(_surroundings(Span(room.start, cut.start)))
+        before = _pause_at(cut.start, Span(room.start, middle), frames, slack)
+    if not closes:
+        frames = acoustics.frames(_surroundings(Span(cut.end, room.end)))
+        after = _pause_at(cut.end, Span(middle, room.end), frames, slack)
     longest = _LEAD_IN_S if opens else _LEAD_OUT_S if closes else MAX_PAUSE_S
     share = min(max(before.length, after.length), longest) / (before.length + after.length or 1)
     return Span(round(before.start + share * before.length, 3), round(after.end - share * after.length, 3))
 
 
-def _pause_at(time: float, bounds: Span, acoustics: Acoustics, slack: float) -> Span:
+def _pause_at(time: float, bounds: Span, frames: Frames, slack: float) -> Span:
     """Return the pause at the quietest point near `time`. In running speech it has no length."""
-    frames = acoustics.frames(_surroundings(Span(time, time)))
     pause_level = frames.pause_level
     centres = np.array([frames.time(index + 0.5) for index in range(len(frames.levels))])
     times = np.append(time, centres[(bounds.start <= centres) & (centres <= bounds.end)])

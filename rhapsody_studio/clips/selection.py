@@ -56,7 +56,7 @@ class Clip:
     post: str = ""
     """A line of copy to post it with."""
 
-    @property
+    @cached_property
     def pieces(self) -> list[Span]:
         """What the cuts leave of it, in order."""
         pieces, start = [], self.start

@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import av
 import numpy as np
 import pysubs2
 import pytest
@@ -17,10 +18,11 @@ from rhapsody_studio.clips.selection import Clip, Span
 from rhapsody_studio.clips.selection_file import from_record, read_selection, to_record
 from rhapsody_studio.rendering import cutting
 from rhapsody_studio.rendering.exports.tables import to_soundbites
+from rhapsody_studio.rendering.layout import LAYOUTS
 from rhapsody_studio.rendering.rewriting import rewrite_results
 from rhapsody_studio.rendering.sound import RATE, spliced
 from rhapsody_studio.show.style import Style
-from tests.helpers import read_json, succeeded, tone, words_of, write_selection
+from tests.helpers import ffmpeg, read_json, succeeded, tone, words_of, write_selection
 
 # Each word is a beep of its own pitch. There is half a second between each two.
 BEEPS = [Word(text, 1.0 + at, 1.5 + at) for at, text in enumerate(["one", "two", "three", "four", "five"])]
@@ -46,7 +48,7 @@ def pieces_of(clip, media):
 
 
 def saved(folder, media, words=BEEPS, **clip):
-    path = write_selection(folder / "s.json", media, [], words, duration=8)
+    path = write_selection(folder / "s.json", media, [], words, duration=30)
     stored = read_json(path) | {"word_timed": True, "clips": [{"start": 0.9, "end": 5.7, "title": "A", **clip}]}
     path.write_text(json.dumps(stored), encoding="utf-8")
     return path
@@ -117,6 +119,12 @@ def test_a_join_finds_the_gap_though_the_words_times_are_off(tmp_path, error):
     assert 3.94 <= after[0] <= 4
 
 
+def test_a_long_silence_beside_a_struck_word_becomes_an_ordinary_pause(tmp_path):
+    words = [Word("one", 1, 2), Word("um", 6, 6.5), Word("two", 6.5, 7.5)]
+    pieces = pieces_of(striking(words, 1, end=7.6), beeps(tmp_path / "ep.wav", words))
+    np.testing.assert_allclose(pieces, [(0.9, 2.6), (6.5, 7.6)], atol=0.03)
+
+
 def test_striking_the_first_and_last_words_trims_the_clip(media):
     np.testing.assert_allclose(pieces_of(striking(BEEPS, 0, 4), media), [(1.9, 4.75)], atol=0.02)
 
@@ -183,6 +191,39 @@ def test_a_soundbite_avoids_a_struck_word_unless_it_is_a_filler(struck, start, l
 def test_a_clip_is_cut_again_when_a_strike_is_undone(cli, rendered, media, tmp_path):
     succeeded(cli("render", saved(tmp_path, media)))
     assert audio.duration(rendered / "clips/000m00s-a.mp3") == pytest.approx(4.8, abs=0.03)
+
+
+def onsets(is_on, rate):
+    return np.flatnonzero(np.diff(is_on.astype(int), prepend=0) == 1) / rate
+
+
+@pytest.mark.slow
+def test_picture_sound_and_captions_stay_within_a_frame_over_thirty_cuts(cli, tmp_path, monkeypatch):
+    # Every twelfth frame starts a flash and a beep of four frames, which are a word. Every other word is struck.
+    rate = 30000 / 1001
+    words = [Word(f"w{at}.", round(12 * at / rate, 3), round((12 * at + 4) / rate, 3)) for at in range(1, 62)]
+    picture = "color=s=32x18:r=30000/1001:d=25,geq=lum='if(lt(mod(N,12),4),235,16)':cb=128:cr=128"
+    sound = "aevalsrc='0.3*sin(6000*t)*lt(mod(t*30000/1001,12),4)':s=16000:d=25"
+    ffmpeg("-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound, "-c:a", "pcm_s16le", tmp_path / "ep.mov")
+    # Between words, cuts of odd lengths keep the pieces off the frames.
+    cuts = [{"start": word.start, "end": word.end} for word in words[1::2]]
+    cuts += [{"start": word.end + 0.05, "end": word.end + 0.161} for word in words[::2]]
+    monkeypatch.setitem(LAYOUTS, "16:9", LAYOUTS["16:9"]._replace(width=320, height=180))
+    succeeded(
+        cli("render", saved(tmp_path, tmp_path / "ep.mov", words, start=0.21, end=24.7, cuts=cuts), "--video", "16:9")
+    )
+
+    clip = tmp_path / "edited/clips/000m00s-a.16x9.mp4"
+    with av.open(clip) as container:
+        flashes = onsets(np.array([frame.to_ndarray()[90, 2] > 125 for frame in container.decode(video=0)]), rate)
+    samples = np.concatenate(list(audio.stream(clip)))
+    beeped = onsets(np.abs(samples[: len(samples) // 32 * 32]).reshape(-1, 32).max(1) > 0.05, 500)
+    assert len(beeped) == 31
+    assert flashes == pytest.approx(beeped, abs=1 / rate)
+    captions = pysubs2.load(clip.with_name("000m00s-a.srt"))
+    for caption in captions:
+        assert caption.start / 1000 == pytest.approx(beeped[int(caption.text[1:].partition(".")[0]) // 2], abs=0.01)
+    assert len(captions) > 1
 
 
 class Exports:

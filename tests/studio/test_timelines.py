@@ -136,6 +136,15 @@ def test_at_29_97_the_recording_says_whether_frames_are_dropped(tmp_path, timeco
         assert frames_of(timeline.tracks[0]) == [(pytest.approx(first_frame + 2097), pytest.approx(31))]
 
 
+@pytest.mark.parametrize("rate", ["24000/1001", "48000/1001", "50", "60000/1001"])
+def test_a_timeline_has_the_recordings_rate(tmp_path, rate):
+    files, expected = files_of(video(tmp_path / "ep.mov", rate)), Fraction(rate)
+    xml, edl = read_back(files, "xml"), read_back(files, "edl", rate=round(expected))
+    assert xml.duration().rate == pytest.approx(expected)
+    assert frames_of(xml.tracks[0]) == frames_of(edl.tracks[0])
+    assert frames_of(edl.tracks[0])[0][0] == 3600 * round(expected) + int(2 * expected)
+
+
 def test_a_rate_that_has_no_timecode_is_counted_in_one_that_has(tmp_path):
     files = files_of(video(tmp_path / "ep.mp4", "15", None))
     assert events_of(files)[0][2:4] == ["00:00:02:00", "00:00:03:00"]
