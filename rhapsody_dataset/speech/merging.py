@@ -14,6 +14,8 @@ from rhapsody_dataset.words import normalize_word
 _MIN_SHARED = 0.5
 # "My medical" for "biomedical" loses one word. A hearing that loses more has skipped, and one that gains more, looped.
 _MAX_LOST_WORDS, _MAX_GAINED_WORDS = 2, 5
+# Captions are better without these, so the second hearing adds none.
+_HESITATIONS = frozenset(["um", "uh", "er", "erm", "hmm", "mm"])
 
 
 def merged(first: Sequence[Word], second: Sequence[Word]) -> list[Word]:
@@ -22,12 +24,13 @@ def merged(first: Sequence[Word], second: Sequence[Word]) -> list[Word]:
     The words that they agree on keep their spelling, punctuation, times and speakers, and get the higher confidence.
     The whole starts and ends as before. A word with no confidence, such as a glossary's name, is never replaced.
     """
+    second = [word for word in second if normalize_word(word.text) not in _HESITATIONS]
     heard, again = ([normalize_word(word.text) for word in words] for words in (first, second))
     disputes = differences(heard, again)
     if sum(old.stop - old.start for old, _ in disputes) > (1 - _MIN_SHARED) * len(first) + _MAX_LOST_WORDS:
         return list(first)
     result = _confirmed(first, second, disputes)
-    for old, new in reversed(disputes):
+    for old, new in reversed(_joined(disputes)):
         is_at_an_end = old.start == 0 or old.stop == len(first)
         if "".join(heard[old]) == "".join(again[new]) or not _is_better(first[old], second[new], is_at_an_end):
             continue
@@ -39,6 +42,17 @@ def merged(first: Sequence[Word], second: Sequence[Word]) -> list[Word]:
         texts[0] = _cased(texts[0], first[old.start].text, _opens_sentence(first, old), _opens_sentence(second, new))
         result[old] = _in_place_of(result[old], second[new], texts)
     return result
+
+
+def _joined(disputes: list[tuple[slice, slice]]) -> list[tuple[slice, slice]]:
+    """Join disputes with one word between. Half of "why don't we" for "we don't" would be "why don't we don't"."""
+    joined: list[tuple[slice, slice]] = []
+    for old, new in disputes:
+        if joined and old.start - joined[-1][0].stop <= 1:
+            earlier_old, earlier_new = joined.pop()
+            old, new = slice(earlier_old.start, old.stop), slice(earlier_new.start, new.stop)
+        joined.append((old, new))
+    return joined
 
 
 def _confirmed(first: Sequence[Word], second: Sequence[Word], disputes: list[tuple[slice, slice]]) -> list[Word]:

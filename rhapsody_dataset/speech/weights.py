@@ -50,7 +50,7 @@ def converted_model(name: str) -> Path:
     source = Path(name) if Path(name).is_dir() else _download(hub_name(name))
     if (source / "model.bin").is_file():
         return source
-    logger.info("Converting %s for the CPU. This happens once.", name)
+    logger.info("Converting %s. This happens once.", name)
     try:
         with staged(converted) as draft:
             _convert(name, source, draft)

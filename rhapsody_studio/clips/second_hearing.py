@@ -115,11 +115,11 @@ def _sentences(clip: Clip) -> list[_Passage]:
     """Return its sentences, which share a short pause between them."""
     sentences = split_sentences(clip.words)
     middles = ((before.end + after.start) / 2 for before, after in pairwise(sentences))
-    bounds = pairwise([clip.start, *middles, clip.end])
-    return [
-        _Passage(sentence.words, Span(max(start, sentence.start - _MARGIN_S), min(end, sentence.end + _MARGIN_S)))
-        for sentence, (start, end) in zip(sentences, bounds, strict=False)
-    ]
+    passages = []
+    for sentence, (earliest, latest) in zip(sentences, pairwise([clip.start, *middles, clip.end]), strict=False):
+        start, end = max(earliest, sentence.start - _MARGIN_S), min(latest, sentence.end + _MARGIN_S)
+        passages.append(_Passage(sentence.words, Span(start, max(start, end))))
+    return passages
 
 
 def _packed(sentences: Sequence[_Passage]) -> list[_Window]:

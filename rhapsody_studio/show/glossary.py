@@ -6,13 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rhapsody_dataset import Episode, Word
-from rhapsody_dataset.speech.corrections import respell, rewritten
+from rhapsody_dataset.speech.corrections import rewritten
 from rhapsody_dataset.utils.files import folded
 from rhapsody_dataset.words import normalize_word
 from rhapsody_studio.show.settings import Settings
 from rhapsody_studio.text.keyphrases import FUNCTION_WORDS
-
-__all__ = ["apply_glossary", "corrected", "respell"]
 
 _MAX_WORDS = 5
 _PARTS = re.compile(r"(\W*)(.*?)((?:['’]s)?\W*)", re.DOTALL)

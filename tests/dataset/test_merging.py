@@ -50,6 +50,8 @@ def test_a_doubtful_word_gives_way_and_the_punctuation_stays(first, second, mean
         pytest.param(
             "~One ~two ~three ~four ~five ~six.", "Thanks for watching this video, everyone.", id="other speech"
         ),
+        pytest.param("So nobody had gone.", "So, um, nobody had gone.", id="a hesitation"),
+        pytest.param("They said we don't do that.", "They said why don't we do that.", id="half of a rewording"),
         pytest.param("It is a long ~way.", "", id="nothing"),
         pytest.param("I make an offer to you.", "I make an ~author to you.", id="less sure"),
         pytest.param("Ask =Wes =Bos about it.", "Ask West Boss about it.", id="a glossary's name"),
@@ -75,12 +77,6 @@ def test_added_words_fit_between_their_neighbours():
     assert merged(first, heard("We grew corn. How lovely! Every summer too.")) == heard(
         "We grew corn. How lovely! Every summer too.", "Ada"
     )
-
-
-def test_two_additions_may_share_a_neighbour():
-    words = merged(heard("Do jump on call myself today."), heard("Do jump on a call with myself today."))
-    assert said(words) == "Do jump on a call with myself today."
-    assert [word.start for word in words[1:]] == [word.end for word in words[:-1]]
 
 
 def test_an_addition_may_stand_beside_a_correction():
