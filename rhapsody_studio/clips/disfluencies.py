@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rhapsody_dataset import Word
+from rhapsody_dataset.speech.corrections import ends_sentence
 
 LEARNT = Path(__file__).with_name("disfluencies.json")
 
@@ -21,7 +22,6 @@ _MAX_RESTART_S = 2.0
 # "UM" and "ER" are names, and so is a filler in quotation marks.
 _FILLER = re.compile(r"([Uu](m+|h+m*)|[Ee]rm|er)[,.…—–-]*")
 _AFTER_UH = ("huh", "oh")
-_SENTENCE_END = re.compile(r"(?<!\.\.)[.?!][\"”’')]*$")
 _BROKEN_OFF = re.compile(r"[^\W\d]+[—–-]+,?")
 _CLAUSE_MARK = re.compile(r"[,;:]$")
 _QUOTED = re.compile(r"[\"“”]")
@@ -53,7 +53,7 @@ def repetition_at(texts: Sequence[str], forms: Sequence[str], at: int) -> Repeti
     for length in range(1, _MAX_PHRASE_WORDS + 1):
         again = at + length
         if again < len(forms) and forms[at] == forms[again] and forms[at:again] == forms[again : again + length]:
-            if not forms[at] or any(_SENTENCE_END.search(text) or _QUOTED.search(text) for text in texts[at:again]):
+            if not forms[at] or any(is_final(text) or _QUOTED.search(text) for text in texts[at:again]):
                 return None
             kind = "words" if length == 1 else "phrases"
             # Across a comma it is more often grammar: "I would like to, to be honest".
@@ -86,19 +86,19 @@ def tidied(words: Sequence[Word], struck: Collection[int]) -> list[Word]:
         before, after = run[0] - 1, run[-1] + 1
         if not is_struck:
             continue
-        if before < 0 or ends_sentence(texts[before]):
+        if before < 0 or is_final(texts[before]):
             if after < len(texts) and texts[run[0]][:1].isupper() and texts[after].islower():
                 texts[after] = texts[after][0].upper() + texts[after][1:]
-        elif ends_sentence(texts[run[-1]]):
+        elif is_final(texts[run[-1]]):
             texts[before] = texts[before].rstrip(",") + "."
         elif texts[run[-1]].endswith(",") and spoken_form(texts[before]) in _stumbles()["words"]:
             texts[before] = texts[before].removesuffix(",")  # "the, um, thing"
     return [word._replace(text=text) for word, text in zip(words, texts, strict=True)]
 
 
-def ends_sentence(text: str) -> bool:
-    """Whether a word has a full stop, a question mark or an exclamation mark."""
-    return bool(_SENTENCE_END.search(text))
+def is_final(text: str) -> bool:
+    """Whether a word ends a sentence, and does not just trail off."""
+    return ends_sentence(text) and not text.endswith(("...", "…"))
 
 
 @cache
@@ -119,14 +119,14 @@ def _markers(words: Sequence[Word]) -> Iterator[int]:
     for at, text in enumerate(texts):
         before = texts[at - 1] if at else "."
         if text in ("you", "You") and texts[at + 1 : at + 2] == ["know,"]:
-            length, is_aside = 2, before.endswith(",") or ends_sentence(before)
+            length, is_aside = 2, before.endswith(",") or is_final(before)
         elif text == "like,":
             has_amount = any(_AMOUNT.fullmatch(spoken_form(each)) for each in texts[at + 1 : at + 3])
             length, is_aside = 1, before.endswith(",") and spoken_form(before) in _BEFORE_FILLER_LIKE and not has_amount
         else:
             continue
         following = texts[at + length : at + length + _MIN_WORDS_AFTER_MARKER]
-        if is_aside and len(following) == _MIN_WORDS_AFTER_MARKER and not any(map(ends_sentence, following[:-1])):
+        if is_aside and len(following) == _MIN_WORDS_AFTER_MARKER and not any(map(is_final, following[:-1])):
             yield from range(at, at + length)
 
 

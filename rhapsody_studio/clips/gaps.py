@@ -10,7 +10,7 @@ import numpy as np
 
 from rhapsody_dataset import Word
 from rhapsody_studio.clips.acoustics import FIRST_LETTER, FRAMES_PER_S, SYMBOLS, Frames, runs
-from rhapsody_studio.clips.disfluencies import ends_sentence
+from rhapsody_studio.clips.disfluencies import is_final
 from rhapsody_studio.clips.joins import MAX_PAUSE_S
 from rhapsody_studio.clips.selection import Span
 
@@ -47,7 +47,7 @@ def gap_cuts(before: Word, after: Word, frames: Frames, *, is_timed: bool) -> It
             is_hum[first:stop], must_stay[first:stop] = True, False
         elif not _spelling(frames, place) and (stop - first <= _MAX_TICK or (can_judge and _is_breath(frames, place))):
             must_stay[first:stop] = False
-    is_break = ends_sentence(before.text) or before.speaker != after.speaker
+    is_break = is_final(before.text) or before.speaker != after.speaker
     longest = (MAX_PAUSE_S if is_break else _PAUSE_IN_SENTENCE_S) * FRAMES_PER_S
     for first, stop in runs(~must_stay):
         start, end = first + longest / 2, stop - longest / 2

@@ -55,7 +55,7 @@ class _Strikes:
 
     def sound_needed(self) -> list[Span]:
         """Return the stretches of the recording that `placed` looks at."""
-        return list(map(_surroundings, [*self._alignment.windows, *self._long_gaps(self.clip.words)]))
+        return list(map(_surroundings, [*self._alignment.windows, *self._long_gaps()]))
 
     def placed(self, acoustics: Acoustics | None) -> Clip:
         """Return the clip as it is rendered. Without sound, neighbouring cuts are only merged."""
@@ -70,6 +70,7 @@ class _Strikes:
                     self._episode.title or self._episode.id,
                     clock(words[first].start),
                 )
+            # Whatever the sound says, a cut stops short of the middle of a kept word.
             room = Span(
                 _middle(words[first - 1]) + _MILLISECOND if first else clip.start,
                 _middle(words[stop]) - _MILLISECOND if stop < len(words) else clip.end,
@@ -87,12 +88,13 @@ class _Strikes:
         between = tuple(Span(before.end, after.start) for before, after in pairwise(pieces))
         return replace(clip, start=pieces[0].start, end=pieces[-1].end, words=kept, cuts=between)
 
-    def _long_gaps(self, words: Sequence[Word]) -> Iterator[Span]:
-        """Yield what lies between two struck words, or a struck word and the clip's edge, if a laugh would fit."""
+    def _long_gaps(self) -> Iterator[Span]:
+        """Yield the gaps in which a laugh would fit."""
         for first, stop in self._runs:
-            yield from (gap for gap in self._gaps(words, first, stop) if gap.length > _MAX_BREATH_S)
+            yield from (gap for gap in self._gaps(self.clip.words, first, stop) if gap.length > _MAX_BREATH_S)
 
     def _gaps(self, words: Sequence[Word], first: int, stop: int) -> list[Span]:
+        """Return what lies between the words of a struck run, and between it and the clip's edge if it is there."""
         opening = [Span(self.clip.start, words[0].start)] if first == 0 else []
         closing = [Span(words[-1].end, self.clip.end)] if stop == len(words) else []
         return [*opening, *(Span(before.end, after.start) for before, after in pairwise(words[first:stop])), *closing]
@@ -106,11 +108,10 @@ class _Strikes:
             start = min(start, max(earliest, words[first - 1].end if first else earliest))
         if (latest := max(cut.end for cut in drawn)) > written[-1].end + _OVERHANG_S:
             end = max(end, min(latest, words[stop].start if stop < len(words) else latest))
+        gaps = zip(self._gaps(words, first, stop), self._gaps(self.clip.words, first, stop), strict=True)
         spared = [
             gap
-            for gap, as_written in zip(
-                *(self._gaps(each, first, stop) for each in (words, self.clip.words)), strict=True
-            )
+            for gap, as_written in gaps
             if acoustics
             and min(gap.length, as_written.length) > _MAX_BREATH_S
             and not any(cut.start < (as_written.start + as_written.end) / 2 < cut.end for cut in drawn)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rhapsody_dataset import RhapsodyError, audio
+from rhapsody_dataset.speech.transcribe import BAR_FORMAT
 from rhapsody_dataset.transcripts.writing import to_srt, to_vtt
 from rhapsody_dataset.utils.files import slug
 from rhapsody_dataset.utils.machine import cores
@@ -29,7 +30,6 @@ _SOUND_REVISION, _JOINS_REVISION, _VIDEO_REVISION = 2, 1, 3
 _CAPTIONS = {".srt": to_srt, ".vtt": to_vtt}
 # A second of sound takes about this share of the time of a second of video.
 _SOUND_WORK = 0.05
-_BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
 
 class _File(NamedTuple):
@@ -157,7 +157,7 @@ def _run(cuts: Sequence[_Cut], media: Path, folder: OutputFolder) -> None:
     has_video = any(file.name.endswith(".mp4") for file in files)  # which takes every core by itself
     encodings = []
     with (
-        progress(None, "Rendering", sum(file.work for file in files) + 1e-6, bar_format=_BAR_FORMAT) as bar,
+        progress(None, "Rendering", sum(file.work for file in files) + 1e-6, bar_format=BAR_FORMAT) as bar,
         WorkerPool(1 if has_video else cores()) as pool,
     ):
         for at, samples in audio.excerpts(audio.stereo_stream(media, RATE), spans):
