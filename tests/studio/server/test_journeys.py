@@ -77,6 +77,7 @@ def test_edits_outlast_back_reload_and_restart_and_a_second_export_replaces_the_
     expect_titles(page, ["Crystals", "The fridge"])
     button(page, "Redo").click()
     expect_titles(page, ["Tighter", "The fridge"])
+    button(page, "1:1").click()
     export(page)
     endings = ["1x1.mp4", "mp3", "srt", "vtt"]
     assert sorted(path.name for path in clips.glob("000m12s*")) == [f"000m12s-tighter.{ending}" for ending in endings]
@@ -124,7 +125,9 @@ def test_the_show_is_changed_by_keyboard_previewed_and_saved_with_its_comments(v
     page.locator("[data-artwork=logo] input").set_input_files(tmp_path / "logo.png")
     expect(page.get_by_role("group", name="Logo")).to_contain_text("artwork/logo.png")
     button(page, "Add a term").press("Enter")
-    page.keyboard.type("Kowalski\tKowalsky, coal ski")
+    page.keyboard.type("Kowalski")
+    page.keyboard.press("Tab")
+    page.keyboard.type("Kowalsky, coal ski")
     page.keyboard.press("Enter")
     expect(page.locator("#saved")).to_have_text("Everything is saved")
 
@@ -165,8 +168,9 @@ def test_from_a_dropped_file_to_a_searched_moments_files(visit, tmp_path):
         hit = page.locator(".hit").first
         expect(hit.locator("mark")).to_contain_text("fridge", **LONG)
         hit.get_by_role("button", name="Play").click()
-        until(lambda: hit.locator("audio").evaluate("sound => !sound.paused && sound.played.length"))
-        assert hit.locator("audio").evaluate("sound => sound.played.start(0)") > 30
+        start = float(hit.get_by_role("link").get_attribute("href").partition("#t=")[2])
+        played = "sound => sound.readyState >= sound.HAVE_FUTURE_DATA && !sound.seeking && sound.currentTime"
+        assert 30 < start <= until(lambda: hit.locator("audio").evaluate(played)) + 0.01
         said = hit.locator("mark").text_content()
         hit.get_by_role("button", name="Make a clip").click()
         page.wait_for_url("**/episodes/*", **LONG)
