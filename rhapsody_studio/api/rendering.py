@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.utils.outputs import OutputFolder
 from rhapsody_studio.api.options import PathLike, Shapes, path_or_none, shapes_of
+from rhapsody_studio.clips import tightening
 from rhapsody_studio.clips.selection import Clip, Selection, Span
 from rhapsody_studio.rendering.catalogue import keep_marks
 from rhapsody_studio.rendering.cutting import CLIPS
@@ -58,8 +59,6 @@ def render(
         )
     settings = load_settings(Path(), path_or_none(config) or (nearest_config(home) if home else None))
     if tighten:
-        from rhapsody_studio.clips import tightening
-
         chosen = tightening.tighten(chosen)
     ticked = [clip for clip in (*chosen.clips, *chosen.dropped) if clip.posted]
     with OutputFolder(path_or_none(out) or _default_folder(located)) as folder:

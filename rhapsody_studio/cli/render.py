@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from rhapsody_dataset.utils.terminal import tell
-from rhapsody_studio.cli.shared import Commands, add_video, positive_int
+from rhapsody_studio.cli.shared import Commands, add_tighten, add_video, positive_int
 
 
 def add_parser(commands: Commands) -> None:
@@ -18,9 +18,7 @@ def add_parser(commands: Commands) -> None:
         "--config", type=Path, metavar="FILE", help="a show's settings (default: the nearest rhapsody.toml)"
     )
     add_video(parser)
-    parser.add_argument(
-        "--tighten", action="store_true", help="cut fillers, false starts and long silences out of the clips"
-    )
+    add_tighten(parser)
     parser.set_defaults(run=run_render)
 
     summary = "mark clips as posted, so that they are not offered again"
