@@ -102,6 +102,8 @@ class Episode:
     """Whether each word's time was measured. Otherwise most are estimates between a transcript's timestamps."""
     recognizer: str | None = None
     """The speech model, where we recognized the words ourselves. None where they are a transcript's."""
+    diarized: bool = False
+    """Whether we told its speakers apart by the sound. Otherwise any labels are a transcript's."""
 
 
 def least_confidence(confidences: Iterable[float | None]) -> float | None:

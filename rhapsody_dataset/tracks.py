@@ -86,6 +86,19 @@ def mix_inputs(path: Path) -> list[MixInput]:
     return [MixInput(track, _channels(track, signals), _delay(media, track, tracks)) for track in tracks]
 
 
+def has_several_signals(path: Path) -> bool:
+    """Whether a recording has more to hear than one mono or stereo track."""
+    return sum(len(_signals(track)) for track in _programme_tracks(probe(path))) > 1
+
+
+def channel_blocks(path: Path) -> Iterator[np.ndarray]:
+    """Yield every channel of every track that no tag rules out, side by side, as 16 kHz samples × channels."""
+    media = probe(path)
+    tracks = _programme_tracks(media)
+    streams = [track_blocks(path, track, _RATE, downmix=False, delay=_delay(media, track, tracks)) for track in tracks]
+    return map(np.hstack, in_step(streams, [len(track.channels) for track in tracks]))
+
+
 def to_mono(stereo: np.ndarray) -> np.ndarray:
     """Mix 16 kHz samples × 2 down. Wherever the channels' phases are opposite, take their difference."""
     left, right = stereo[:, 0], stereo[:, 1]

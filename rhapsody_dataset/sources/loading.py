@@ -1,6 +1,7 @@
 """From an episode's files to the Episode: read its transcript, or else transcribe it."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +13,8 @@ from rhapsody_dataset.media import probe
 from rhapsody_dataset.sources.info import describe
 from rhapsody_dataset.sources.local import EpisodeFiles
 from rhapsody_dataset.sources.matching import check_against_audio
+from rhapsody_dataset.sources.zoom_tracks import participant_tracks
+from rhapsody_dataset.speech.speakers.diarizer import Diarizer
 from rhapsody_dataset.speech.transcribe import Transcriber
 from rhapsody_dataset.transcripts import NotATranscriptError, Transcript, read_transcript
 from rhapsody_dataset.utils.errors import RhapsodyError
@@ -27,20 +30,68 @@ _MAX_LEAD_IN_S = 600.0
 _LATEST_START_S = 3540.0
 # A transcript that leaves out more than this, and more than this share of its recording, is of a part.
 _MAX_UNCOVERED_S, _MAX_UNCOVERED_SHARE = 30.0, 0.25
+# Between timestamps that are further apart, as a paragraph's are, too few words lie on their own sound.
+_MAX_STAMP_GAP_S = 15.0
 
 
 class _UnfitError(RhapsodyError):
     """A transcript that is of another cut of its recording, or of only a part."""
 
 
-def load_episode(files: EpisodeFiles, transcriber: Transcriber | None = None) -> Episode:
+def load_episode(
+    files: EpisodeFiles,
+    transcriber: Transcriber | None = None,
+    *,
+    find_speakers: bool = False,
+    speaker_count: int | None = None,
+) -> Episode:
     """Gather an episode's words, length and description. Raise RhapsodyError where they cannot be trusted.
 
     A transcript that has a recording is checked against it. It is shifted if all its times are off by one amount,
     and otherwise gives way to `transcriber`, unless the user named it.
+
+    Args:
+        files: One of `find_episodes`.
+        transcriber: The recognizer, if not the default one.
+        find_speakers: Whether to tell the speakers apart by the recording, where no transcript labels any.
+        speaker_count: How many there are, if that is known.
     """
-    episode = describe(files)
-    transcript = _best_transcript(files, episode.duration or None, transcriber or Transcriber())
+    episode, transcriber = describe(files), transcriber or Transcriber()
+    if not find_speakers or files.media is None:
+        return _with_words(episode, files, _best_transcript(files, episode.duration or None, transcriber))
+    with _diarizer(files.media, speaker_count) as diarizer, transcriber.sharing_sound(diarizer.hear):
+        transcript = _best_transcript(files, episode.duration or None, transcriber)
+        episode = _with_words(episode, files, transcript)
+        if _has_speakers(episode.words):
+            return episode
+        if not _is_finely_timed(transcript):
+            logger.info("%s: its transcript has too few timestamps to tell its speakers apart.", files.origin)
+            return episode
+        return replace(episode, words=diarizer.labelled(episode.words), diarized=True)
+
+
+def with_found_speakers(episode: Episode) -> Episode:
+    """Tell the speakers apart in an episode that has a recording and whose words are timed, but not labelled."""
+    if episode.media is None or not episode.word_timed or _has_speakers(episode.words):
+        return episode
+    with _diarizer(episode.media, None) as diarizer:
+        return replace(episode, words=diarizer.labelled(episode.words), diarized=True)
+
+
+def _has_speakers(words: Sequence[Word]) -> bool:
+    return any(word.speaker for word in words)
+
+
+def _diarizer(recording: Path, count: int | None) -> Diarizer:
+    return Diarizer(recording, count, participant_tracks(recording))
+
+
+def _is_finely_timed(transcript: Transcript) -> bool:
+    speech_s = sum(word.end - word.start for word in transcript.words)
+    return transcript.word_timed or speech_s <= _MAX_STAMP_GAP_S * len(transcript.stamps)
+
+
+def _with_words(episode: Episode, files: EpisodeFiles, transcript: Transcript) -> Episode:
     duration = transcript.duration or max(word.end for word in transcript.words)
     if duration <= 0:
         raise RhapsodyError(f"{files.origin} has no usable timestamps: all of them are zero.")
@@ -53,6 +104,7 @@ def load_episode(files: EpisodeFiles, transcriber: Transcriber | None = None) ->
         duration=duration,
         words=_within(transcript.words, duration),
         word_timed=transcript.word_timed,
+        recognizer=transcript.recognizer,
         title=episode.title or transcript.title or "",
         language=language_of(transcript.words, transcript.language or episode.language),
     )
@@ -60,10 +112,15 @@ def load_episode(files: EpisodeFiles, transcriber: Transcriber | None = None) ->
 
 
 def _with_tags(episode: Episode, recording: Path) -> Episode:
-    """Take the title and the chapters from inside the recording, where no other file gives them."""
+    """Take the title, the authors and the chapters from inside the recording, where no other file gives them."""
     tags = probe(recording)
     chapters = tuple(chapter for chapter in tags.chapters if chapter.start < episode.duration)
-    return replace(episode, title=episode.title or tags.title, chapters=episode.chapters or chapters)
+    return replace(
+        episode,
+        title=episode.title or tags.title,
+        authors=episode.authors or tags.artist,
+        chapters=episode.chapters or chapters,
+    )
 
 
 def _best_transcript(files: EpisodeFiles, stated_duration: float | None, transcriber: Transcriber) -> Transcript:

@@ -2,8 +2,9 @@
 
 import shutil
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -19,6 +20,7 @@ from rhapsody_dataset.speech.joins import mend_joins
 from rhapsody_dataset.speech.recognizers import Recognizers
 from rhapsody_dataset.speech.vad import Chunk, speech_chunks
 from rhapsody_dataset.speech.weights import hub_name, model_identity
+from rhapsody_dataset.tracks import to_mono
 from rhapsody_dataset.transcripts import Transcript
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.errors import RhapsodyError, SetupError
@@ -58,6 +60,7 @@ class Transcriber:
         meanwhile: Callable[[], object] | None = None,
     ) -> None:
         self._meanwhile = meanwhile
+        self._on_sound: Callable[[np.ndarray], object] | None = None
         self.asr = asr = asr or Asr()
         self._is_whisperx = asr.engine == "whisperx"
         if asr.engine not in (None, *ENGINES):
@@ -100,6 +103,15 @@ class Transcriber:
     def _recognizers(self) -> Recognizers:
         return Recognizers(None if self._is_whisperx else self._model, self._workers, self._names)
 
+    @contextmanager
+    def sharing_sound(self, on_sound: Callable[[np.ndarray], object]) -> Iterator[None]:
+        """Meanwhile, pass on each stereo block that `transcribe` decodes: all of a recording's, or none."""
+        self._on_sound = on_sound
+        try:
+            yield
+        finally:
+            self._on_sound = None
+
     def transcribe(self, media: Path) -> Transcript:
         """Return a recording's words, from the cache if this sound was heard before with these settings.
 
@@ -137,13 +149,15 @@ class Transcriber:
         """Return the language, the duration and the words. The folder `parts` keeps each batch as it is finished."""
         samples = 0
 
-        def counted(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        def blocks() -> Iterator[np.ndarray]:
             nonlocal samples
-            for block in blocks:
-                samples += len(block)
-                yield block
+            for stereo in audio.stereo_stream(media, audio.SAMPLE_RATE):
+                samples += len(stereo)
+                if self._on_sound:
+                    self._on_sound(stereo)
+                yield to_mono(stereo)
 
-        chunks = speech_chunks(counted(audio.stream(media)))
+        chunks = speech_chunks(blocks())
         opening = list(islice(chunks, _LANGUAGE_CHUNKS))
         language = self._language_of(media, opening, parts) if opening else None
         words = self._recognize(media, chain(opening, chunks), language, parts) if language else []

@@ -9,6 +9,7 @@ import pysubs2
 
 from rhapsody_dataset.episode import Episode, Sentence, Word, clock
 from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.speaker_labels import is_numbered_label
 from rhapsody_dataset.transcripts.json_formats import FORMAT
 
 _LINE_CHARACTERS = 42
@@ -56,7 +57,7 @@ def to_srt(words: Sequence[Word]) -> str:
     """Return SubRip subtitles, which name the speaker wherever that changes."""
     texts = []
     speaker = None
-    captions = list(split_captions(words))
+    captions = list(split_captions(_without_lone_number(words)))
     for caption in captions:
         label = f"{caption.speaker}: " if caption.speaker and caption.speaker != speaker else ""
         texts.append((label + _two_lines(caption.text)).translate(_INERT_IN_SRT))
@@ -72,6 +73,14 @@ def to_vtt(words: Sequence[Word]) -> str:
         voice = f"<v {html.escape(caption.speaker, quote=False)}>" if caption.speaker else ""
         texts.append(voice + html.escape(_two_lines(caption.text), quote=False))
     return _subtitles(captions, texts, "vtt")
+
+
+def _without_lone_number(words: Sequence[Word]) -> Sequence[Word]:
+    """Where one person speaks, "Speaker 1" tells a reader nothing."""
+    labels = {word.speaker for word in words}
+    if len(labels) == 1 and is_numbered_label(labels.pop() or ""):
+        return [word._replace(speaker=None) for word in words]
+    return words
 
 
 def _two_lines(text: str) -> str:
@@ -93,7 +102,7 @@ def _subtitles(captions: list[Sentence], texts: list[str], format_name: str) -> 
 def to_text(words: Sequence[Word]) -> str:
     """Write a stamped paragraph for each turn, or each half minute of a long one."""
     paragraphs: list[list[Sentence]] = []
-    for sentence in split_sentences(words):
+    for sentence in split_sentences(_without_lone_number(words)):
         first = paragraphs[-1][0] if paragraphs else None
         if first is None or first.speaker != sentence.speaker or sentence.start - first.start > _PARAGRAPH_S:
             paragraphs.append([])

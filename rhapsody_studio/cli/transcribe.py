@@ -22,6 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Print each episode's words, or write them to --out."""
     from rhapsody_dataset.transcripts.writing import to_record, to_text
     from rhapsody_studio.api.transcribing import Transcribed, transcribe_all
+    from rhapsody_studio.show.speakers import table_to_fill_in
 
     counts: list[int] = []
 
@@ -34,6 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
         elif not transcribed.files:
             heading = [f"# {episode.title or episode.id}", ""] if sum(counts) > 1 else []
             print_lines([*heading, *to_text(episode.words).split("\n")])
+        if sum(counts) == 1 and (table := table_to_fill_in(episode)):
+            for line in ["To name the speakers, fill this in, in rhapsody.toml:", *table]:
+                tell(line)
 
     outcome = transcribe_all(
         arguments.sources,

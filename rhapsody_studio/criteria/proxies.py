@@ -78,7 +78,7 @@ def window_probability(criterion: str, probabilities: np.ndarray, word_counts: n
 
 
 def is_discussion(words: Sequence[Word]) -> bool:
-    """Whether, by a transcript's labels, the second speaker has a fifth of the words."""
+    """Whether, by the words' labels, the second speaker has a fifth of the words."""
     words_said = sorted(Counter(word.speaker for word in words if word.speaker).values(), reverse=True)
     return len(words_said) > 1 and words_said[1] >= DISCUSSION_SHARE * len(words)
 

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from rhapsody_dataset import Episode
 from rhapsody_dataset.language import require_english
 from rhapsody_dataset.sources import EpisodeFiles, load_episode
+from rhapsody_dataset.sources.info import describe
 from rhapsody_dataset.speech.choice import Asr
 from rhapsody_dataset.speech.transcribe import Transcriber
 from rhapsody_dataset.utils.errors import SetupError
@@ -15,6 +17,7 @@ from rhapsody_dataset.utils.llm import LlmSettings
 from rhapsody_studio.episodes.jobs import Job
 from rhapsody_studio.show.glossary import corrected
 from rhapsody_studio.show.settings import Settings
+from rhapsody_studio.show.speakers import episode_speakers, with_names
 
 if TYPE_CHECKING:
     from rhapsody_model import PodcastHighlightsPipeline
@@ -50,8 +53,13 @@ class EpisodeReader:
         return self._last[1]
 
     def read(self, files: EpisodeFiles, settings: Settings) -> Episode:
-        """Read or transcribe an episode, and correct its names and speakers."""
-        episode = corrected(load_episode(files, self.transcriber(settings)), settings)
+        """Read or transcribe an episode, tell its speakers apart, and apply the show's glossary and names."""
+        episode_id = describe(replace(files, retention=None)).id if settings.speakers else files.stem
+        own = episode_speakers(settings.speakers, [episode_id, *files.names], files.origin.parent)
+        episode = load_episode(
+            files, self.transcriber(settings), find_speakers=settings.find_speakers, speaker_count=own.count
+        )
+        episode = with_names(corrected(episode, settings), settings.speakers, own)
         if self._english_only:
             require_english(episode.origin, episode.language)
         return episode

@@ -59,6 +59,8 @@ class Entry(BaseModel):
     keys: list[str] = []
     """Every key that a remote episode has been listed with."""
     details: Details = Details()
+    speakers_sought: bool = False
+    """False where it was indexed before speakers were told apart by the sound."""
     model_state: str = ""
     """Stands for the weights that gave `scores`."""
     criteria_state: str = ""
@@ -68,6 +70,11 @@ class Entry(BaseModel):
     def is_remote(self) -> bool:
         """Whether it came from a URL. A local episode's identity is a path from the index, so it has a slash."""
         return "/" not in self.identity
+
+    @property
+    def may_gain_speakers(self) -> bool:
+        """Whether it has a recording in which speakers have yet to be looked for."""
+        return self.has_media and not self.speakers_sought
 
     @property
     def source_sha256(self) -> str:

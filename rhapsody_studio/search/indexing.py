@@ -10,6 +10,7 @@ from rhapsody_dataset import Episode, RhapsodyError
 from rhapsody_dataset.segments import SEGMENTS
 from rhapsody_dataset.sources import EpisodeFiles
 from rhapsody_dataset.sources.identity import Fingerprint, Known
+from rhapsody_dataset.sources.loading import with_found_speakers
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.errors import Estimated, SetupError, describe_error
 from rhapsody_dataset.utils.files import whole_text
@@ -29,6 +30,7 @@ from rhapsody_studio.search.models import Models
 from rhapsody_studio.search.paths import actual_path, stored_path
 from rhapsody_studio.search.writing import Writer
 from rhapsody_studio.show.settings import Settings
+from rhapsody_studio.show.speakers import EpisodeSpeakers, without_other_episodes
 
 logger = logging.getLogger(__name__)
 
@@ -93,10 +95,11 @@ class Indexer:
     def _is_unchanged(self, job: Job) -> bool:
         """Whether an episode is just as it was indexed, by its files' sizes and times, or by asking its publisher."""
         with suppress(RhapsodyError, OSError):  # it is reported when its turn comes to be read
-            state = self._state(job, job.settings(self._config))
+            settings = job.settings(self._config)
             for episode_id in self._catalogue.in_place_of(job):
                 entry = self._writer.entries[episode_id]
-                if entry.state == state and (job.files or self._is_download_current(job, entry)):
+                is_same = entry.state == self._state(job, settings, entry.names) and not entry.may_gain_speakers
+                if is_same and (job.files or self._is_download_current(job, entry)):
                     self._catalogue.claim(episode_id)
                     self._changes.unchanged.append(episode_id)
                     return True
@@ -128,12 +131,18 @@ class Indexer:
         """Point the first candidate that was made from such files at them. Return whether there was one."""
         if not candidates:
             return False
-        content = self._content(job, files, settings)
+        hashes = _hashes(job, files)
         # A transcript is quick to read again, and may be read better than it was.
         earlier_state = format_1_state(job, settings, self._config.name if self._config else None, self._asr)
         for episode_id in candidates:
             entry = self._writer.entries[episode_id]
-            if entry.content == content or (entry.state == earlier_state and job.files and not files.transcripts):
+            names = [*entry.names, *files.names]
+            speakers = without_other_episodes(settings.speakers, names)
+            has_table = any(isinstance(value, EpisodeSpeakers) for value in speakers.values())
+            is_of_format_1 = entry.state == earlier_state and job.files and not files.transcripts and not has_table
+            if entry.may_gain_speakers and not entry.word_timed:  # only its transcript tells how finely it is timed
+                continue
+            if entry.content == self._content(hashes, files, settings, names) or is_of_format_1:
                 own_id, stem = entry.names[:2]
                 episode = replace(
                     entry.episode(self._writer.rows_of(episode_id), self._index),
@@ -141,6 +150,8 @@ class Indexer:
                     origin=str(files.origin),
                     media=files.media,
                 )
+                if entry.may_gain_speakers and settings.find_speakers:
+                    episode = with_found_speakers(episode)
                 self._store(job, files, settings, episode, Fingerprint.of(episode), episode_id)
                 return True
         return False
@@ -174,20 +185,22 @@ class Indexer:
         if whole_text(str(source.resolve())) != str(source.resolve()):
             raise RhapsodyError(f"{whole_text(str(source))} has a name that is not UTF-8. Rename it.")
         earlier = self._writer.entries[earlier_id] if earlier_id else None
+        names = [episode.id, *files.names]
         entry = Entry(
             identity=self._catalogue.identity_of(job),
             source=stored_path(source, self._index),
             bytes=source.stat().st_size,
-            names=[episode.id, *files.names],
+            names=names,
             config=stored_path(self._config, self._index) if self._config else None,
-            state=self._state(job, settings),
-            content=self._content(job, files, settings),
+            state=self._state(job, settings, names),
+            content=self._content(_hashes(job, files), files, settings, names),
             fingerprint=str(fingerprint),
             keys=list(dict.fromkeys([*job.keys, *(earlier.keys if earlier else ())])),
             duration=episode.duration,
             has_media=episode.media is not None,
             word_timed=episode.word_timed,
             details=Details.of(episode),
+            speakers_sought=True,
             scores=[],
         )
         columns = rows.word_columns(episode.words)
@@ -261,15 +274,23 @@ class Indexer:
         if models != Models(record.model, record.criteria, record.asr):
             self._writer.remember(model=models.model, criteria=models.criteria, asr=models.asr)
 
-    def _state(self, job: Job, settings: Settings) -> str:
+    def _state(self, job: Job, settings: Settings, names: Sequence[str]) -> str:
         config = stored_path(self._config, self._index) if self._config else None
-        return cache.key([job.state(), job.keys, config, self._what_shapes_words(settings)])
+        return cache.key([job.state(), job.keys, config, self._what_shapes_words(settings, names)])
 
-    def _content(self, job: Job, files: EpisodeFiles, settings: Settings) -> str:
-        # A download's info file is our own record of it, and changes with a feed's token.
-        paths = [path for path in files.paths if job.files or path != files.info]
-        hashes = [cache.content_hash(path) for path in paths]
-        return cache.key([hashes, files.listed, self._what_shapes_words(settings)])
+    def _content(self, hashes: Sequence[str], files: EpisodeFiles, settings: Settings, names: Sequence[str]) -> str:
+        return cache.key([hashes, files.listed, self._what_shapes_words(settings, names)])
 
-    def _what_shapes_words(self, settings: Settings) -> object:
-        return [settings.glossary, settings.speakers, asdict(self._stored_models.asr)]
+    def _what_shapes_words(self, settings: Settings, names: Sequence[str]) -> object:
+        """Name it for the episode that goes by these names. Naming another's speakers leaves it the same."""
+        speakers = {
+            key: value if isinstance(value, str) else asdict(value)
+            for key, value in without_other_episodes(settings.speakers, names).items()
+        }
+        shaping = [settings.glossary, speakers, asdict(self._stored_models.asr)]
+        return shaping if settings.find_speakers else [*shaping, "no speakers are sought"]
+
+
+def _hashes(job: Job, files: EpisodeFiles) -> list[str]:
+    # A download's info file is our own record of it, and changes with a feed's token.
+    return [cache.content_hash(path) for path in files.paths if job.files or path != files.info]

@@ -46,4 +46,5 @@ def format_1_state(job: Job, settings: Settings, config_name: str | None, asr: A
     recognizer = (
         f"Asr(engine={asr.engine!r}, model={asr.model!r}, align_model={asr.align_model!r}, language={asr.language!r})"
     )
-    return cache.key([job.state(), settings.glossary, settings.speakers, config_name, [recognizer, None, None]])
+    speakers = {label: name for label, name in settings.speakers.items() if isinstance(name, str)}
+    return cache.key([job.state(), settings.glossary, speakers, config_name, [recognizer, None, None]])

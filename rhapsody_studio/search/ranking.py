@@ -7,6 +7,7 @@ from math import log
 import numpy as np
 import pyarrow as pa
 
+from rhapsody_dataset.speaker_labels import is_placeholder
 from rhapsody_studio.search import PREFERENCES
 from rhapsody_studio.search.query import Query, tokens_of
 from rhapsody_studio.search.store import Snapshot
@@ -119,7 +120,8 @@ def _speaker_matches(query: str, voices: np.ndarray) -> np.ndarray:
 
     @cache
     def share(name: str) -> float:
-        parts = set(tokens_of(name))
+        # "Speaker 1" is somebody else in each episode, and "chapter 1" is not asking for them.
+        parts = set() if is_placeholder(name) and any(map(str.isdigit, name)) else set(tokens_of(name))
         return len(asked & parts) / max(len(parts), 1)
 
     return np.array([max(map(share, names.split("\n"))) for names in voices])

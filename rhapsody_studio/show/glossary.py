@@ -1,4 +1,4 @@
-"""Correcting names in a transcript, and naming its speakers."""
+"""Correcting names in a transcript."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from rhapsody_dataset import Episode, Word
 from rhapsody_dataset.speech.corrections import rewritten
-from rhapsody_dataset.utils.files import folded
 from rhapsody_dataset.words import normalize_word
 from rhapsody_studio.show.settings import Settings
 from rhapsody_studio.text.keyphrases import FUNCTION_WORDS
@@ -34,10 +33,8 @@ class _Parts(NamedTuple):
 
 
 def corrected(episode: Episode, settings: Settings) -> Episode:
-    """Return the episode with the show's glossary and its speakers' names applied."""
+    """Return the episode with the show's glossary applied."""
     words = apply_glossary(episode.words, settings.glossary) if settings.glossary else episode.words
-    if names := {folded(label): name for label, name in settings.speakers.items()}:
-        words = [word._replace(speaker=names.get(folded(word.speaker or ""), word.speaker)) for word in words]
     return replace(episode, words=tuple(words))
 
 

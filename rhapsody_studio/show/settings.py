@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainValidator, StrictInt, TypeAdapter
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.utils.documents import errors_naming, parse_toml
@@ -14,6 +14,7 @@ from rhapsody_dataset.utils.formats import check_format
 from rhapsody_dataset.utils.text_files import MAX_SMALL_BYTES, read_text
 from rhapsody_dataset.utils.validation import validated
 from rhapsody_studio.show.ranges import IN_ORDER, Range, Seconds, table_of
+from rhapsody_studio.show.speakers import EpisodeSpeakers, without_other_episodes
 from rhapsody_studio.show.style import Style
 from rhapsody_studio.text.skipped import SkipKind
 
@@ -22,6 +23,7 @@ FILE = "rhapsody.toml"
 
 _FORMAT = 1
 _LONGEST_CLIP_S = 600
+_MAX_SPEAKERS = 16
 
 
 def _name(text: str) -> str:
@@ -41,7 +43,24 @@ def _names_alone(glossary: Any) -> Any:
     return glossary
 
 
+def _speakers_entry(value: object) -> str | EpisodeSpeakers:
+    """Read a name, or an episode's table. A label whose name is still blank is passed over."""
+    if not isinstance(value, dict):
+        return _NAME.validate_python(value)
+    if any(isinstance(entry, dict) for entry in value.values()):
+        raise ValueError('has a table inside it. Put a name that has a dot in quotes, as in [speakers."pilot.mp3"]')
+    names = {label: name for label, name in value.items() if name != ""}
+    facts = {label.lower(): names.pop(label) for label in list(names) if label.lower() in ("count", "duration")}
+    return EpisodeSpeakers(_NAMES.validate_python(names), **dict(_EpisodeFacts.model_validate(facts)))
+
+
+class _EpisodeFacts(BaseModel):
+    count: Annotated[StrictInt, Field(ge=1, le=_MAX_SPEAKERS)] | None = None
+    duration: Seconds | None = None
+
+
 _Name = Annotated[str, AfterValidator(_name)]
+_NAME, _NAMES = TypeAdapter[str](_Name), TypeAdapter(dict[str, _Name])
 _Phrases = Annotated[list[_Name], BeforeValidator(_one_or_several)]
 
 
@@ -53,8 +72,10 @@ class Settings:
     max_seconds: Seconds = MAX_SECONDS
     glossary: Annotated[dict[_Name, _Phrases], BeforeValidator(_names_alone)] = field(default_factory=dict)
     """Each name, with the ways in which it is misheard."""
-    speakers: dict[str, _Name] = field(default_factory=dict)
-    """The name for each label of a transcript."""
+    speakers: dict[str, Annotated[str | EpisodeSpeakers, PlainValidator(_speakers_entry)]] = field(default_factory=dict)
+    """The name for each label of a transcript, and a table for each episode that has one."""
+    find_speakers: bool = True
+    """Whether to tell speakers apart by the sound, where no transcript does."""
     hosts: _Phrases = field(default_factory=list)
     """Who presents every episode. Show notes name them."""
     skip: dict[SkipKind, _Phrases] = field(default_factory=dict)
@@ -84,7 +105,8 @@ class Settings:
         names = list(names)
         never = [astuple(entry) for entry in self.never if entry.applies_to(names)]
         posted = [astuple(entry) for entry in self.posted if entry.applies_to(names)]
-        rest = replace(self, never=(), posted=(), style=Style())
+        speakers = without_other_episodes(self.speakers, names)
+        rest = replace(self, never=(), posted=(), style=Style(), speakers=speakers)
         return [repr(rest), never, posted, self.style.state()]
 
     def excluded(self, names: Iterable[str], duration: float, *, posted: bool = True) -> list[tuple[float, float]]:

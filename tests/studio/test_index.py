@@ -7,10 +7,12 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from rhapsody_dataset import RhapsodyError, Word
 from rhapsody_dataset.speech.choice import Asr
+from rhapsody_dataset.speech.speakers.diarizer import Diarizer
 from rhapsody_dataset.speech.transcribe import Transcriber
 from rhapsody_dataset.transcripts import Transcript
 from rhapsody_dataset.utils import cache
@@ -18,6 +20,7 @@ from rhapsody_studio.api.archive import Archive
 from rhapsody_studio.criteria import proxies
 from rhapsody_studio.episodes.analysis import Analyser
 from rhapsody_studio.search import indexing, rows
+from rhapsody_studio.search.entries import Entry
 from rhapsody_studio.search.lance import connect
 from rhapsody_studio.search.store import Index
 from tests.helpers import messages_of, refused, succeeded, tone, words_of
@@ -51,6 +54,7 @@ def work(monkeypatch, tmp_path):
 
     monkeypatch.setattr(Transcriber, "transcribe", transcribe)
     monkeypatch.setattr(Transcriber, "check", lambda self: None)
+    monkeypatch.setattr(Diarizer, "_speakers", lambda self, words: np.zeros(len(words), int))
     monkeypatch.setattr(rows, "embed", embed)
     done.forget = forget
     return done
@@ -314,6 +318,51 @@ def test_a_recognizer_that_fails_is_not_remembered(cli, archive, show, sound, mo
     code, _, err = cli("index", recording(show / "a.wav", sound), "--index", archive.path, "--asr-model", "typo")
     assert code == 1, err
     assert Index(archive.path).record.asr == Asr()
+
+
+def speakers_in(archive):
+    return {hit.id: hit.match.speaker for hit in archive.search("honeybees", mode="bm25")}
+
+
+def test_a_recording_indexed_before_speakers_gains_them_without_transcribing(tmp_path, sound, work, monkeypatch):
+    archive, show = Archive(tmp_path / "index"), recording(tmp_path / "show" / "a.wav", sound).parent
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Diarizer, "labelled", lambda self, words: words)
+        earlier.setattr(indexing, "Entry", lambda speakers_sought, **fields: Entry(**fields))
+        archive.add(show)
+    assert speakers_in(archive) == {"a": None}
+    work.forget()
+    assert archive.add(show).indexed == ["a"]
+    assert speakers_in(archive) == {"a": "Speaker 1"}
+    assert work.transcribed == []
+    assert archive.add(show).unchanged == ["a"]
+
+
+def test_naming_an_episodes_speakers_reads_only_that_episode_again(tmp_path, sound, work):
+    archive, show = Archive(tmp_path / "index"), recording(tmp_path / "show" / "a.wav", sound).parent
+    recording(show / "b.wav", sound, mark=1)
+    archive.add(show)
+    (show / "rhapsody.toml").write_text('[speakers.b]\n"Speaker 1" = "Ada Lee"')
+    work.forget()
+    assert archive.add(show).indexed == ["b"]
+    assert speakers_in(archive) == {"a": "Speaker 1", "b": "Ada Lee"}
+    assert len(work.transcribed) == 1
+
+
+def test_a_show_can_do_without_speakers(tmp_path, sound):
+    archive, show = Archive(tmp_path / "index"), recording(tmp_path / "show" / "a.wav", sound).parent
+    (show / "rhapsody.toml").write_text("find_speakers = false")
+    archive.add(show)
+    assert speakers_in(archive) == {"a": None}
+
+
+def test_a_number_in_a_query_does_not_favour_the_speaker_who_has_it(tmp_path):
+    for name, label in (("a", "Speaker 1"), ("b", "Speaker 2")):
+        write(tmp_path / "show" / f"{name}.srt", [f"{label}: {line}" for line in talk(1)])
+    archive = Archive(tmp_path / "index")
+    archive.add(tmp_path / "show")
+    first, second = archive.search("honeybees, part 2", top=2)
+    assert first.score == pytest.approx(second.score)
 
 
 def stored_text(index):
