@@ -19,7 +19,7 @@ from rhapsody_studio.clips import trailer
 from rhapsody_studio.clips.pauses import ready_to_cut
 from rhapsody_studio.clips.picker import WEAK_SCORE, Picker, check_length
 from rhapsody_studio.clips.second_hearing import heard_again
-from rhapsody_studio.clips.selection import Clip, Selection
+from rhapsody_studio.clips.selection import Clip, Selection, Span
 from rhapsody_studio.clips.tightening import tighten
 from rhapsody_studio.episodes.analysis import Analyser
 from rhapsody_studio.episodes.batch import Group, Source
@@ -256,7 +256,9 @@ def _with_trailer(found: Highlights) -> Selection:
     selection, episode = found.selection, found.selection.episode
     never = found.settings.excluded(selection.names, episode.duration, posted=False)
     pieces = trailer.from_highlights(found.picker, never) if episode.media else []
-    return replace(selection, trailer=pieces)
+    # The picker has the first hearing's words, and the episode those of the second.
+    heard = [tuple(filter(Span(piece[0].start, piece[-1].end).holds, episode.words)) for piece in pieces]
+    return replace(selection, trailer=heard)
 
 
 def _with_download_in(results: Path, found: Highlights) -> Highlights:
