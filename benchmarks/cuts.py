@@ -23,8 +23,6 @@ from rhapsody_studio.rendering.sound import RATE, spliced
 
 TIGHTENED = ("nasa_interview.mp3", "ami/dev00.opus", "ami/dev01.opus", "ami/tst00.opus", "ami/tst01.opus")
 CUE_WORDS, STRIKE_EVERY = 12, 5
-# Shown this, Whisper writes down more of the fillers that it hears.
-VERBATIM_PROMPT = "So, um, I was, uh, I was thinking that, um, we, uh, we should go"
 
 
 def matches(ours: Sequence[Word], theirs: Sequence[Word]) -> dict[int, int]:
@@ -102,7 +100,7 @@ def measure_tightening(path: Path) -> dict[str, float]:
     stereo, mono = np.concatenate(list(audio.stereo_stream(path, RATE))), np.concatenate(list(audio.stream(path)))
     joins = np.cumsum([stop - start for start, stop in spans(RATE)])[:-1].tolist()
     tight = spliced(mono[:, None], spans(audio.SAMPLE_RATE))[:, 0]
-    listener, verbatim = Transcriber(), Transcriber(names=[VERBATIM_PROMPT])
+    listener = Transcriber()
     again = listener.listen(tight)
     found, captions = matches(clip.words, again), clip.own_words
     # Recognition varies by itself with where its chunks fall, so the uncut sound is heard again too, from later on.
@@ -116,9 +114,6 @@ def measure_tightening(path: Path) -> dict[str, float]:
     lags = [again[other].start - captions[at].start for at, other in found.items()]
     first, last = np.median(lags[:50]), np.median(lags[-50:])
     print(f"{path.name}: recognized words follow the captions by {first:.2f} s at first, and {last:.2f} s at last")
-    fillers = [
-        sum(normalize_word(word.text) in ("um", "uh") for word in verbatim.listen(each)) for each in (mono, tight)
-    ]
     return {
         "seconds": episode.duration,
         "seconds cut": episode.duration - clip.length,
@@ -132,8 +127,6 @@ def measure_tightening(path: Path) -> dict[str, float]:
         "words beside a join": len(beside),
         "of those, not heard again": len(beside - set(found)),
         "of those, not heard again, uncut": len(beside - set(control)),
-        "fillers heard before": fillers[0],
-        "fillers heard after": fillers[1],
     }
 
 

@@ -96,6 +96,18 @@ def tidied(words: Sequence[Word], struck: Collection[int]) -> list[Word]:
     return [word._replace(text=text) for word, text in zip(words, texts, strict=True)]
 
 
+def meaningful(words: Sequence[Word], struck: Collection[int]) -> set[int]:
+    """Return those of the struck words that are no fillers or stumbles, whether or not the rest were `tidied`."""
+    # Tidying takes away the comma that set an aside apart.
+    restored = [
+        word._replace(text=f"{word.text},")
+        if at + 1 in struck and at not in struck and word.text[-1:].isalpha()
+        else word
+        for at, word in enumerate(words)
+    ]
+    return set(struck) - disfluent(words) - disfluent(restored)
+
+
 def is_final(text: str) -> bool:
     """Whether a word ends a sentence, and does not just trail off."""
     return ends_sentence(text) and not text.endswith(("...", "…"))

@@ -16,6 +16,7 @@ from rhapsody_studio.clips.joins import with_joins_placed
 from rhapsody_studio.clips.selection import Clip, Selection, Span
 from rhapsody_studio.clips.selection_file import from_record, to_record
 from rhapsody_studio.clips.tightening import tighten
+from rhapsody_studio.rendering.exports.tables import to_soundbites
 from tests.helpers import EXAMPLE, SCRIPT, words_of
 
 
@@ -87,6 +88,12 @@ def test_the_users_own_strikes_stay_and_tightening_twice_changes_nothing():
 def test_a_word_is_kept_if_the_user_struck_its_repetition():
     selection = selection_of(words_of("So the the shed leaks."), cuts=(Span(0.8, 1.2),))
     assert tighten(selection).clips[0].text == "So the shed leaks."
+
+
+def test_what_tightening_struck_does_not_shorten_a_soundbite():
+    selection = tighten(selection_of(words_of("It rained and, you know, the, um, the shed leaked all night.")))
+    played = with_joins_placed(selection.clips, selection.episode)
+    assert 'startTime="0.000" duration="4.800"' in to_soundbites(selection.clips, played)
 
 
 def frames_of(*parts):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import accumulate
 from xml.etree import ElementTree
 
-from rhapsody_studio.clips.disfluencies import disfluent
+from rhapsody_studio.clips.disfluencies import meaningful
 from rhapsody_studio.clips.selection import Clip, Span
 
 _MAX_SOUNDBITE_TITLE = 128
@@ -68,8 +68,7 @@ def to_soundbites(clips: Sequence[Clip], played: Sequence[Clip]) -> str:
 
 def _soundbite(clip: Clip, final: Clip) -> Span:
     """An app plays one stretch of the episode itself: the longest that has no struck word but fillers."""
-    harmless = disfluent(clip.words)
-    struck = [at for at, word in enumerate(clip.words) if clip.is_struck(word) and at not in harmless]
+    struck = meaningful(clip.words, {at for at, word in enumerate(clip.words) if clip.is_struck(word)})
     # The played clip has the same kept words, so a struck word is found there by how many of those it follows.
     kept_before = list(accumulate(not clip.is_struck(word) for word in clip.words))
     places = {kept_before[at] for at in struck}
