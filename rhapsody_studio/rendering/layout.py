@@ -51,8 +51,8 @@ LAYOUTS = {
         title_size=48,
         caption_size=76,
         caption_characters=30,
-        cover=Rect(220, 460, 640, 640),
-        wave=Rect(90, 1130, 900, 160),
+        cover=Rect(230, 420, 620, 620),
+        wave=Rect(90, 1070, 900, 160),
         single=Seat(Rect(0, 0, 1080, 1920), face_pixels=350, eye_level=0.32),
         pair=(
             Seat(Rect(0, 0, 1080, 960), face_pixels=310, eye_level=0.42),
@@ -68,8 +68,8 @@ LAYOUTS = {
         title_size=42,
         caption_size=62,
         caption_characters=36,
-        cover=Rect(320, 230, 440, 440),
-        wave=Rect(90, 690, 900, 120),
+        cover=Rect(320, 210, 440, 440),
+        wave=Rect(90, 670, 900, 120),
         single=Seat(Rect(0, 0, 1080, 1080), face_pixels=280, eye_level=0.31),
         pair=(
             Seat(Rect(0, 0, 540, 1080), face_pixels=240, eye_level=0.31),
@@ -84,7 +84,7 @@ LAYOUTS = {
         title_size=46,
         caption_size=64,
         caption_characters=44,
-        cover=Rect(724, 200, 472, 472),
-        wave=Rect(96, 690, 1728, 130),
+        cover=Rect(740, 190, 440, 440),
+        wave=Rect(96, 650, 1728, 120),
     ),
 }

@@ -18,6 +18,8 @@ _OUTLINE = 0.085
 _PLATE_SIDES, _PLATE_ENDS, _PLATE_RADIUS = 0.45, 0.2, 0.28
 
 _HOLD_S, _PAUSE_S = 0.6, 1.0
+# A word that is too wide for a line is made smaller, down to this share, before it is broken.
+_MIN_SHRINK = 0.55
 _TITLE_LINES = 2
 _SMALLEST_TITLE = 0.75
 _STRAP_SIZE = 0.85
@@ -104,18 +106,18 @@ class Typesetter:
         cased = [word._replace(text=_cased(word.text, style.caption_case)) for word in words if word.text.strip()]
         groups = []
         for caption in split_captions(cased, CaptionLimits(characters, slack=1, pause_s=_PAUSE_S)):
-            lines = self._wrapped(caption.words, width, multiple=preset.lines)
+            lines = self._wrapped(self._parts(caption.words, width, _MIN_SHRINK), width, multiple=preset.lines)
             groups += [lines[at : at + preset.lines] for at in range(0, len(lines), preset.lines)]
 
-        dark = _opposite(style.text_color)
-        plate = Plate(dark, 0.78, _PLATE_RADIUS * size) if preset.has_plate else None
+        plate = Plate(_opposite(style.text_color), 0.78, _PLATE_RADIUS * size) if preset.has_plate else None
         texts = []
         for number, lines in enumerate(groups, 1):
             next_start = groups[number][0][0].start if number < len(groups) else length
             start, end = lines[0][0].start, min(next_start, lines[-1][-1].end + _HOLD_S)
             ends = iter([*(word.start for line in lines for word in line), end][1:])
             lit = [[word._replace(end=next(ends)) for word in line] for line in lines]
-            texts.append(replace(self._text("caption", lit, size, style.text_color, plate), start=start, end=end))
+            fitting = size * min(1, width / max(map(self._width, lit)))
+            texts.append(replace(self._text("caption", lit, fitting, style.text_color, plate), start=start, end=end))
         return texts
 
     def title(self, title: str, pixels: float) -> Text | None:
@@ -125,13 +127,14 @@ class Typesetter:
             return None
         for share in (1, (1 + _SMALLEST_TITLE) / 2, _SMALLEST_TITLE):
             size = self._layout.title_size * share
-            lines = self._wrapped(words, pixels / size - 2 * _PLATE_SIDES)
+            ems = pixels / size - 2 * _PLATE_SIDES
+            lines = self._wrapped(self._parts(words, ems), ems)
             if len(lines) <= _TITLE_LINES:
                 break
         else:
-            lines = self._shortened(words, pixels / size - 2 * _PLATE_SIDES, _TITLE_LINES + 1)
+            lines = self._shortened(words, ems, _TITLE_LINES + 1)
         color = self._style.text_color
-        return self._text("title", lines, size, _opposite(color), Plate(color, 0.94, _PLATE_RADIUS * size))
+        return self._text("title", lines, size, _opposite(color), Plate(color, 1.0, _PLATE_RADIUS * size))
 
     def strap(self, name: str) -> Text:
         """Set a speaker's name, on one line."""
@@ -164,16 +167,15 @@ class Typesetter:
 
     def _wrapped(self, words: Sequence[Word], ems: float, multiple: int = 1) -> list[list[Word]]:
         """Break words into even lines: the fewest or, if there are more than `multiple`, a multiple of that."""
-        parts = [part for word in words for part in self._broken(word, ems)]
-        lines = self._filled(parts, ems)
+        lines = self._filled(words, ems)
         count = len(lines) if len(lines) <= multiple else math.ceil(len(lines) / multiple) * multiple
-        while len(lines) > 1 and ems > 1 and len(narrower := self._filled(parts, ems - 0.5)) <= count:
+        while len(lines) > 1 and ems > 1 and len(narrower := self._filled(words, ems - 0.5)) <= count:
             lines, ems = narrower, ems - 0.5
         return lines
 
     def _shortened(self, words: Sequence[Word], ems: float, count: int) -> list[list[Word]]:
         """Fill at most `count` lines, and end with an ellipsis if there is more."""
-        lines = self._filled([part for word in words for part in self._broken(word, ems)], ems)
+        lines = self._filled(self._parts(words, ems), ems)
         if len(lines) <= count:
             return lines
         last = " ".join(word.text for word in lines[count - 1])
@@ -190,9 +192,17 @@ class Typesetter:
                 lines.append([word])
         return lines
 
+    def _parts(self, words: Sequence[Word], ems: float, shrink: float = 1.0) -> list[Word]:
+        """Break each word that is wider than a line even at `shrink` of its size, as a sentence of Chinese is."""
+        return [
+            part
+            for word in words
+            for part in (self._broken(word, ems) if shrink * self._width([word]) > ems else [word])
+        ]
+
     def _broken(self, word: Word, ems: float) -> Iterator[Word]:
-        """Divide a word that is wider than a line, as a sentence of Chinese or Japanese is, and its time with it."""
-        text, first, used = " ".join(word.text.split()), 0, 0.0
+        """Divide a word into lines, and its time with it."""
+        text, first, used = word.text, 0, 0.0
 
         def part(start: int, stop: int) -> Word:
             each = (word.end - word.start) / len(text)
@@ -208,6 +218,7 @@ class Typesetter:
 
 
 def _cased(text: str, case: CaptionCase) -> str:
+    text = " ".join(text.split())
     return {"original": text, "upper": text.upper(), "lower": text.lower()}[case]
 
 

@@ -19,11 +19,12 @@ from rhapsody_studio.rendering.sound import write_sound
 from rhapsody_studio.show.style import Style
 
 _ENCODING = ("-c:v", "libx264", "-crf", "21", "-pix_fmt", "yuv420p", "-movflags", "+faststart")
-_FOOTAGE_EFFORT = ("-preset", "veryfast")
-_AUDIOGRAM_EFFORT = ("-preset", "veryfast")
+# An audiogram is mostly still, so a search for motion would be wasted on it.
+_AUDIOGRAM_EFFORT = ("-preset", "ultrafast", "-x264-params", "cabac=1:partitions=i4x4,i8x8:8x8dct=1")
 # ITU-R BT.2408 puts HDR's white at 203 nits. Most HDR is graded up to 1,000.
 _WHITE_NITS, _PEAK_NITS = 203, 1000
-_BAR_PIXELS = 18
+# A bar of the wave is two columns wide, with one between it and the next.
+_COLUMN_PIXELS = 6
 # Players take HD video to be BT.709, and ffmpeg would turn colours into BT.601.
 _TO_BT709 = "scale=out_color_matrix=bt709:out_range=tv"
 _SPEECH_LIKE_SOUND = "anoisesrc=color=pink:amplitude=0.7:seed=1,tremolo=f=90:d=0.9"
@@ -97,7 +98,7 @@ def write_video(
             scene = _add_audiogram(graph, plan, sound, _add_cover(graph, style, media))
         timed = graph.add(f"{scene}trim=end_frame={plan.shots[-1].frames.stop},{_numbered(plan, 0)}")
         options = ["-map", "0:a", "-c:a", "copy", "-map_chapters", "-1", "-r", str(plan.rate), *_ENCODING]
-        effort = _FOOTAGE_EFFORT if plan.source else _AUDIOGRAM_EFFORT
+        effort = ("-preset", "veryfast" if plan.rate < 40 else "superfast") if plan.source else _AUDIOGRAM_EFFORT
         graph.run(_add_marks(graph, plan, timed, style, scratch), [*options, *effort], destination, scratch)
 
 
@@ -115,6 +116,7 @@ def write_still(
             scene = _add_shots(graph, plan, plan.source, [range(shown, shown + 1)], [shot], scratch)
         else:
             scene = _add_audiogram(graph, plan, graph.add(_SPEECH_LIKE_SOUND), _add_cover(graph, style, media))
+            scene = graph.add(f"{scene}trim=start=0.2")  # the wave takes a few frames to fill
         marked = _add_marks(graph, plan, graph.add(f"{scene}{_numbered(plan, number)}"), style, scratch)
         # JPEG has a matrix of its own.
         graph.run(
@@ -173,13 +175,11 @@ def _add_pane(graph: _Graph, frames: str, pane: Pane, source: Frames) -> str:
     """Crop and scale frames to a pane, over a blurred copy of themselves where they do not fill it."""
     stored = Rect(0, 0, source.picture.width, source.picture.height)
     crop, (_, target, area) = pane.source.mapped(source.bounds, stored).on_even_pixels().intersection(stored), pane
-    steps = [
-        f"crop={crop.width:.0f}:{crop.height:.0f}:{crop.x:.0f}:{crop.y:.0f}",
-        f"scale={target.width}:{target.height}",
-        _to_standard_range(source.picture),
-        "format=yuv420p,setsar=1",
-    ]
-    scaled = graph.add(frames + ",".join(steps))
+    steps = [f"scale={target.width}:{target.height}", _to_standard_range(source.picture)]
+    if crop.width < target.width:  # tone mapping is slow, so it is done where there are fewer pixels
+        steps.reverse()
+    cropped = f"{frames}crop={crop.width:.0f}:{crop.height:.0f}:{crop.x:.0f}:{crop.y:.0f}"
+    scaled = graph.add(",".join([cropped, *steps, "format=yuv420p,setsar=1"]))
     if target == area:
         return scaled
     behind, front = graph.split(scaled, 2)
@@ -225,21 +225,27 @@ def _add_audiogram(graph: _Graph, plan: VideoPlan, sound: str, cover: str | None
     if cover and (box := plan.audiogram.cover):
         fit = graph.add(f"{cover}scale={box.width}:{box.height}:force_original_aspect_ratio=decrease,setpts=0")
         back = graph.add(f"{back}{fit}overlay={box.centre_x}-w/2:{box.centre_y}-h/2:format=rgb")
-    # All but the wave is drawn once.
-    tags = "setparams=color_primaries=bt709:color_trc=bt709"
-    held = graph.add(f"{back}{_TO_BT709},format=yuv420p,{tags},trim=end_frame=1,loop=-1:1,{_numbered(plan, 0)}")
-    wave = graph.add(sound + _wave(plan, plan.audiogram))
-    return graph.add(f"{held}{wave}overlay={plan.audiogram.wave.x}:{plan.audiogram.wave.y}")
+    # All but the wave is drawn once, and copying rows is several times as fast as an overlay.
+    wave = plan.audiogram.wave
+    rows = (f"iw:{wave.y}:0:0", f"iw:ih-{wave.bottom}:0:{wave.bottom}")
+    copies = graph.split(graph.add(f"{back}{_TO_BT709},format=yuv420p,trim=end_frame=1"), 2)
+    above, below = (graph.add(f"{copy}crop={crop}") for copy, crop in zip(copies, rows, strict=True))
+    band = _add_wave(graph, plan, plan.audiogram, sound)
+    return graph.add(f"{above}{band}{below}vstack=3,setparams=color_primaries=bt709:color_trc=bt709")
 
 
-def _wave(plan: VideoPlan, audiogram: Audiogram) -> str:
-    """Return the filters that draw sound as bars: a narrow picture of it, blown up and cut by a grid."""
-    bars, height = audiogram.wave.width // _BAR_PIXELS, audiogram.wave.height
+def _add_wave(graph: _Graph, plan: VideoPlan, audiogram: Audiogram, sound: str) -> str:
+    """Draw the sound as bars in a band across the video: narrow at first, and then blown up without smoothing."""
+    left, columns = audiogram.wave.x // _COLUMN_PIXELS, audiogram.wave.width // _COLUMN_PIXELS
+    width, height = plan.layout.width, audiogram.wave.height
     steps = [
-        "aformat=channel_layouts=mono",
-        f"showwaves=s={bars}x{height}:mode=cline:r={plan.rate}:scale=sqrt:draw=full:colors={audiogram.color}",
-        f"scale={bars * _BAR_PIXELS}:ih:flags=neighbor",
-        f"drawgrid=w={_BAR_PIXELS}:h={2 * height}:y=-10:t=6:c=black@0:replace=1",
-        f"{_TO_BT709},format=yuva420p",
+        "aformat=channel_layouts=mono,apad",
+        f"showwaves=s={columns // 3}x{height}:mode=cline:r={plan.rate}:scale=sqrt:draw=full:colors={audiogram.color}",
+        f"scale={columns}:ih:flags=neighbor",
+        f"drawgrid=w=3:h={2 * height}:y=-10:t=1:c=black@0:replace=1",
+        f"fps={plan.rate}:start_time=0",
     ]
-    return ",".join(steps)
+    bars = graph.add(sound + ",".join(steps))
+    ground = graph.add(f"color={plan.background}:s={width // _COLUMN_PIXELS}x{height}:r={plan.rate},format=rgb24")
+    narrow = f"{ground}{bars}overlay={left}:0:format=rgb,{_TO_BT709},format=yuv444p"
+    return graph.add(f"{narrow},scale={width}:{height}:flags=neighbor,format=yuv420p,setsar=1")

@@ -1,6 +1,7 @@
 """What a clip shows and sounds like, from recordings whose brightness tells the time."""
 
 import subprocess
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 
 from rhapsody_dataset import audio
 from rhapsody_dataset.ffmpeg import ffmpeg_command
-from rhapsody_studio.clips.selection import Clip
+from rhapsody_dataset.media import probe
+from rhapsody_studio.clips.selection import Clip, Span
 from rhapsody_studio.rendering import video
 from rhapsody_studio.rendering.layout import LAYOUTS
 from rhapsody_studio.rendering.mixing import Trailer, mixed
@@ -102,6 +104,37 @@ def test_hdr_is_tone_mapped_and_tagged_bt709(tmp_path, cut, transfer):
     with av.open(clip) as container:
         stream = container.streams.video[0]
         assert {stream.color_trc, stream.color_primaries, stream.colorspace} == {1}  # BT.709, in ITU-T H.273
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rate", ["24000/1001", "50"])
+def test_the_picture_keeps_its_rate_and_stays_in_step_over_many_cuts(tmp_path, monkeypatch, rate):
+    monkeypatch.setitem(LAYOUTS, "16:9", LAYOUTS["16:9"]._replace(width=320, height=180))
+    counter = f"color=s=32x18:r={rate}:d=25,geq=lum=20+5*mod(N\\,40):cb=128:cr=128"
+    ffmpeg("-f", "lavfi", "-i", counter, "-crf", 0, tmp_path / "a.mkv")
+    cuts = tuple(Span(3.05 + 0.137 * at, 3.121 + 0.137 * at) for at in range(150))
+    clip = Clip(3.01, 24, 0, "", (), cuts=cuts)
+    samples = np.resize(np.stack([TONE, TONE], 1), (round(clip.length * RATE), 2))
+    video.write_video(clip, tmp_path / "a.mkv", "16:9", Style(), samples, tmp_path / "clip.mp4")
+
+    per_second, shown = float(Fraction(rate)), np.array(times_shown(tmp_path / "clip.mp4"))
+    assert probe(tmp_path / "clip.mp4").picture.rate == Fraction(rate)
+    assert len(shown) == round(clip.length * per_second)
+    # What is heard in the middle of each frame, as a frame of the source. A middle on a join may take either side.
+    joins = np.cumsum([0, *(piece.length for piece in clip.pieces[:-1])])
+    middles = (np.arange(len(shown)) + 0.5) / per_second + np.array([[-1e-6], [1e-6]])
+    piece = np.searchsorted(joins, middles) - 1
+    expected = (np.array(clip.pieces)[piece, 0] + middles - joins[piece]) * per_second - 0.5
+    errors = np.abs((shown - expected + 20) % 40 - 20).min(axis=0)
+    assert errors.max() <= 1.2  # a level of grey is a fifth of a frame
+
+
+@pytest.mark.slow
+def test_a_picture_that_changes_its_size_stays_in_step(tmp_path, cut):
+    ffmpeg(*CLOCK, *BEEP, "-t", 20.4, "-c:v", "libx264", tmp_path / "1.ts")
+    ffmpeg(*CLOCK, *BEEP, "-ss", 20.4, "-s", "64x36", "-c:v", "libx264", "-output_ts_offset", 20.4, tmp_path / "2.ts")
+    (tmp_path / "a.ts").write_bytes((tmp_path / "1.ts").read_bytes() + (tmp_path / "2.ts").read_bytes())
+    assert times_shown(cut(tmp_path / "a.ts", 20)) == pytest.approx(20 + np.arange(30) / 30, abs=0.45)
 
 
 def hosts_left_and_right(bleed):

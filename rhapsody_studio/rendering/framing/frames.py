@@ -16,8 +16,6 @@ from rhapsody_dataset.media import Picture
 from rhapsody_studio.rendering.footage import Footage, find_footage, picture_start
 from rhapsody_studio.rendering.geometry import Rect
 
-DEFAULT_RATE = Fraction(30)
-
 # Below the first, as in a slide show, captions would lag their words. The apps play no more than the second.
 _MIN_RATE, _MAX_RATE = 14, 61
 # A higher rate is only the clock of a file whose frames come at any time.
@@ -35,7 +33,7 @@ class Frame(NamedTuple):
 def output_rate(rate: Fraction | None) -> Fraction:
     """Return the frames a second of a video made from a picture: its own, or a multiple or a part of an extreme one."""
     if not rate or rate > _MAX_TRUE_RATE:
-        return DEFAULT_RATE
+        return Fraction(30)
     if rate < _MIN_RATE:
         return rate * math.ceil(24 / rate)
     return rate / math.ceil(rate / _MAX_RATE)

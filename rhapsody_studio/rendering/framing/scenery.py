@@ -9,6 +9,8 @@ from rhapsody_studio.rendering.geometry import Rect
 # A tile's border is a step of this many levels of grey, dead straight, along this share of its length.
 _BORDER_LEVELS, _BORDER_SHARE = 8, 0.75
 _BORDER_PIXELS = 3
+# More lines than this, further apart than that many pixels, are slats, blinds or shelves.
+_MAX_BORDERS, _BORDER_GAP = 8, 8
 
 _GROUND_LEVELS, _INK_LEVELS = 6, 48
 _MIN_GROUND_SHARE = 0.4
@@ -31,6 +33,8 @@ def _between_borders(band: np.ndarray, centre: float, row: float, size: float) -
     # A shelf or a door frame that passes behind the head is no border.
     beside_face = is_step[max(0, int(row - size / 3)) : int(row + size / 3) + 1]
     borders = np.flatnonzero((is_step.mean(axis=0) >= _BORDER_SHARE) & (beside_face.mean(axis=0) >= 0.5)) + 1
+    if np.sum(np.diff(borders) > _BORDER_GAP) >= _MAX_BORDERS:
+        return 0, band.shape[1]
     before, after = borders[borders < centre - size / 2], borders[borders > centre + size / 2]
     return (
         int(before[-1]) + _BORDER_PIXELS if len(before) else 0,

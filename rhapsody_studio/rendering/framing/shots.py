@@ -22,9 +22,9 @@ _BORDER_PERCENT = 35
 
 # In levels of grey. A sitter who only listens still changes by more than the first.
 _MIN_CHANGE, _SAME_VIEW_CHANGE, _SAME_PLACE_CHANGE = 1.5, 12, 18
-_MIN_SIGHTED_SHARE = 0.25
-# A slide's presenter is in an inset. Among larger faces, the lettering is only their names.
-_MAX_INSET_FACE = 1 / 7
+_MIN_SIGHTED_SHARE = 0.2
+# A slide's presenters are small, and all at one side of it. Otherwise the lettering is only names, or a sign.
+_MAX_INSET_FACE, _INSET_SIDE = 1 / 7, 0.27
 
 _MIN_HOLD_S = 1.0
 # How far a face may roam, in its own sizes, before the crop has to move.
@@ -72,9 +72,13 @@ class Person:
     def tile(self) -> Rect:
         """Their own part of a split screen, or else the whole picture."""
         x, y, width, height = self.seen.tiles.T
+        widest = Rect.between(x.min(), y.min(), (x + width).max(), (y + height).max())
         # A border shows in some frames only, where a dark coat meets a dark margin.
         starts = np.percentile([x, y], 100 - _BORDER_PERCENT, axis=1, method="nearest")
-        return Rect.between(*starts, *np.percentile([x + width, y + height], _BORDER_PERCENT, axis=1, method="nearest"))
+        tile = Rect.between(*starts, *np.percentile([x + width, y + height], _BORDER_PERCENT, axis=1, method="nearest"))
+        face, around = self.face.intersection(widest), tile.grown(self.size / 4)
+        # What someone passes in front of is no border.
+        return tile if around.holds(face.x, face.y) and around.holds(face.right, face.bottom) else widest
 
     def _swept(self, side: float, top: float) -> Rect:
         x, y, size = self.seen.faces.T
@@ -188,12 +192,12 @@ def _during(person: Person, frames: range) -> Person:
 
 def _presence(person: Person, thumbnails: np.ndarray, shot: range, bounds: Rect) -> np.ndarray:
     """Return whether they are in each frame: seen, or turned away in a place that looks as it did when they were."""
-    sighted, every = np.unique(person.seen.frames), np.array(shot)
-    nearest = sighted[np.interp(every, sighted, np.arange(len(sighted))).round().astype(int)]
     grid = Rect(0, 0, thumbnails.shape[2], thumbnails.shape[1])
     place = person.head.grown(person.size / 2).mapped(bounds, grid).intersection(grid)
     cells = thumbnails[:, int(place.y) : int(place.bottom) + 1, int(place.x) : int(place.right) + 1].astype(np.int16)
-    return np.abs(cells[every] - cells[nearest]).mean(axis=(1, 2)) < _SAME_PLACE_CHANGE
+    usual = np.median(cells[person.seen.frames], axis=0)
+    looks_the_same = np.abs(cells[shot.start : shot.stop] - usual).mean(axis=(1, 2)) < _SAME_PLACE_CHANGE
+    return looks_the_same | np.isin(shot, person.seen.frames)
 
 
 def _without_brief(parts: Sequence[range], min_frames: int) -> list[range]:
@@ -210,7 +214,9 @@ def _without_brief(parts: Sequence[range], min_frames: int) -> list[range]:
 def _subjects(cast: Sequence[Person], is_slide: bool, bounds: Rect) -> list[Person]:
     alive = [person for person in cast if np.percentile(person.seen.change, 90) >= _MIN_CHANGE]
     largest = max((person.size for person in alive), default=0)
-    if is_slide and largest < _MAX_INSET_FACE * bounds.height:
+    across = [person.usual[0] / bounds.width for person in alive]
+    is_aside = all(x < _INSET_SIDE for x in across) or all(x > 1 - _INSET_SIDE for x in across)
+    if is_slide and is_aside and largest < _MAX_INSET_FACE * bounds.height:
         return []
     return [person for person in alive if person.size >= BYSTANDER_SIZE * largest]
 

@@ -9,9 +9,8 @@ from rhapsody_dataset import Word
 from rhapsody_dataset.transcripts.writing import CaptionLimits, split_captions
 from rhapsody_studio.rendering.framing.shots import Person, Setup
 
-MIN_TALKING_SPEED = 0.02
-"""A slower mouth, in face heights a second, is not talking."""
-
+# A slower mouth, in face heights a second, is not talking.
+_MIN_TALKING_SPEED = 0.02
 _PHRASES = CaptionLimits(characters=1000, slack=1000, pause_s=1.0, duration_s=3.0)
 # The picture changes this long before the first word, as an editor would have it.
 _LEAD_S = 0.15
@@ -37,9 +36,19 @@ def phrases(words: Sequence[Word], rate: float, frame_count: int) -> list[Phrase
     ]
 
 
-def mouth_speed(person: Person, frames: range) -> float:
+def has_voice(person: Person, speaker: str, spoken: Sequence[Phrase]) -> bool:
+    """Whether their mouth talks while that speaker is heard, and not much more while another is."""
+    speeds = {
+        voice: _mouth_speed(person, *(phrase.frames for phrase in spoken if phrase.speaker == voice))
+        for voice in {phrase.speaker for phrase in spoken}
+    }
+    return speeds[speaker] >= max(_MIN_TALKING_SPEED, max(speeds.values()) / 2)
+
+
+def _mouth_speed(person: Person, *stretches: range) -> float:
     """Return the mean over those of the frames in which they are seen, or else 0."""
-    speeds = person.seen.mouth[(frames.start <= person.seen.frames) & (person.seen.frames < frames.stop)]
+    seen = person.seen.frames
+    speeds = person.seen.mouth[np.any([(each.start <= seen) & (seen < each.stop) for each in stretches], axis=0)]
     return float(speeds.mean()) if len(speeds) else 0.0
 
 
@@ -56,7 +65,7 @@ def talkers(setup: Setup, spoken: Sequence[Phrase], rate: float) -> list[tuple[r
     for stretch in setup.stretches:
         rows = [row for row, (within, _) in enumerate(heard) if within == stretch]
         if not rows:
-            turns.append((stretch, int(np.argmax([mouth_speed(person, stretch) for person in setup.subjects]))))
+            turns.append((stretch, int(np.argmax([_mouth_speed(person, stretch) for person in setup.subjects]))))
             continue
         frames = [heard[row][1].frames for row in rows]
         path = _best_path(scores[rows] * np.array([[len(each) / rate] for each in frames]))
@@ -72,9 +81,9 @@ def talkers(setup: Setup, spoken: Sequence[Phrase], rate: float) -> list[tuple[r
 
 def _scores(people: Sequence[Person], spoken: Sequence[Phrase]) -> np.ndarray:
     """Return phrases × people: how much each seems to say it, where 1 sets a moving mouth above a still one."""
-    speeds = np.array([[mouth_speed(person, phrase.frames) for person in people] for phrase in spoken])
+    speeds = np.array([[_mouth_speed(person, phrase.frames) for person in people] for phrase in spoken])
     speeds = speeds.reshape(len(spoken), len(people))
-    shares = speeds / np.maximum(speeds.max(axis=1, keepdims=True), MIN_TALKING_SPEED)
+    shares = speeds / np.maximum(speeds.max(axis=1, keepdims=True), _MIN_TALKING_SPEED)
     lengths = np.array([len(phrase.frames) for phrase in spoken])
     voices = {}
     for speaker in {phrase.speaker for phrase in spoken} - {None}:
