@@ -89,6 +89,7 @@ def studio_on(folder: Path) -> Iterator[tuple[str, psutil.Process]]:
 def measure(page: Page, link: str, server: psutil.Process) -> Iterator[tuple[str, float]]:
     """Yield what was measured, with its seconds."""
     page.goto(link)
+    page.wait_for_load_state("networkidle")
     cpu_before = server.cpu_times().user
     page.locator("#episodes a").click()
     page.wait_for_url("**/episodes/*")

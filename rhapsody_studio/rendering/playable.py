@@ -23,7 +23,7 @@ _MEDIA_TYPES = {
     "wav": "audio/wav",
     "aac": "audio/aac",
 }
-_SOUND_CODECS = ("aac", "mp3", "opus", "vorbis", "flac", "pcm_s16le", "pcm_s24le", "pcm_f32le")
+_SOUND_CODECS = ("aac", "mp3", "opus", "vorbis", "flac", "pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_f32le")
 _PICTURE_CODECS = ("h264", "vp8", "vp9", "av1")
 # A minute of MP3, which gets past an opening silence.
 _SAMPLED_PACKETS = 2500

@@ -187,6 +187,15 @@ def test_an_edited_clip_is_not_offered_its_old_files(studio):
     assert len(files["clip-2"]) == 3
 
 
+def test_a_clip_is_planned_as_it_is_on_the_screen(studio):
+    clip = studio.state()["edits"]["clips"][0] | {"title": "Unsaved", "cuts": [{"start": 2, "end": 3.2}]}
+    plan = studio.ask("POST", f"{studio.api()}/framing", {"clip": clip, "shape": "1:1"})
+    words = [word["text"] for text in plan["texts"] for line in text["lines"] for word in line["words"]]
+    assert plan["length"] == pytest.approx(2.8, abs=0.05)
+    assert {"Unsaved", "word8"} <= set(words)
+    assert "word7" not in words
+
+
 @pytest.mark.slow
 def test_a_second_export_replaces_the_first(studio):
     def exported(state):

@@ -60,6 +60,8 @@ def test_an_episode_opens_although_its_settings_are_wrong(studio):
         ("constant.mp3", [*NOISE, "-b:a", "64k"], False),
         ("varying.mp3", [*NOISE, "-q:a", "4"], True),
         ("sound.m4a", NOISE, False),
+        ("sound.wav", [*NOISE, "-c:a", "pcm_s24le"], False),
+        ("sound.flac", NOISE, False),
         ("sound.aiff", NOISE, True),
         ("lossless.m4a", [*NOISE, "-c:a", "alac"], True),
         ("two-tracks.mka", [*NOISE, "-map", "0", "-map", "0", "-c:a", "flac"], True),

@@ -72,6 +72,13 @@ def test_every_way_of_writing_takes_every_change_and_keeps_its_comments(studio, 
     assert written.count("\r\n") == (written.count("\n") if "\r" in text else 0)
 
 
+def test_an_episodes_own_names_stay_when_the_shows_change(studio, settings):
+    own = '[speakers."talk"]\n"Speaker 1" = "Ada"  # the guest\n'
+    settings.write_text(own)
+    assert save(studio, speakers={"HOST": "Bo"})["values"]["speakers"] == {"HOST": "Bo"}
+    assert own in settings.read_text()
+
+
 def test_a_list_of_names_stays_a_list(studio, settings):
     settings.write_text('glossary = ["Ada Lee", "Crumbwell"]\n')
     save(studio, glossary={"Crumbwell": [], "Bo": []})
