@@ -32,7 +32,7 @@ def merged(first: Sequence[Word], second: Sequence[Word]) -> list[Word]:
     result = _confirmed(first, second, disputes)
     for old, new in reversed(_joined(disputes)):
         is_at_an_end = old.start == 0 or old.stop == len(first)
-        if "".join(heard[old]) == "".join(again[new]) or not _is_better(first[old], second[new], is_at_an_end):
+        if _letters(first[old]) == _letters(second[new]) or not _is_better(first[old], second[new], is_at_an_end):
             continue
         if not first[old]:  # the words on either side make room
             if _is_repeat(again, new) or None in (first[old.start - 1].confidence, first[old.start].confidence):
@@ -75,9 +75,14 @@ def _is_better(old: Sequence[Word], new: Sequence[Word], is_at_an_end: bool) -> 
     if not old:
         return not is_at_an_end and fmean(_confidences(new)) >= DOUBTFUL
     is_doubtful = any(word.is_doubtful for word in old)
-    if is_at_an_end:
-        return is_doubtful and len(new) <= len(old)
-    return is_doubtful or prod(_confidences(new)) >= prod(_confidences(old))
+    if is_at_an_end and (not is_doubtful or len(new) > len(old) or _letters(new) in _letters(old)):
+        return False
+    # A small model spells a word that it does not know as several that it does, and is too sure of those.
+    return (is_doubtful and len(new) < len(old)) or prod(_confidences(new)) >= prod(_confidences(old))
+
+
+def _letters(words: Sequence[Word]) -> str:
+    return normalize_word("".join(word.text for word in words))
 
 
 def _is_repeat(texts: Sequence[str], part: slice) -> bool:

@@ -174,6 +174,8 @@ class Transcriber:
 
     def _recognize(self, media: Path, chunks: Iterator[Chunk], language: str, parts: Path) -> list[Word]:
         """Return the words of all chunks."""
+        from rhapsody_dataset.speech.device import release_memory
+
         recognizer = self._recognizers.for_language(language)
         words: list[Word] = []
         joins = [0.0]
@@ -207,4 +209,5 @@ class Transcriber:
         finally:
             pool.shutdown(cancel_futures=True)
             bar.close()
+        release_memory()
         return mend_joins(words, joins, recognizer.is_common)

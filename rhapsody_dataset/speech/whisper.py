@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, chain, pairwise, repeat
 from typing import NamedTuple, TypeVar
 
-import ctranslate2
 import numpy as np
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
@@ -18,7 +17,7 @@ from scipy.sparse import csr_array
 from rhapsody_dataset.episode import Word
 from rhapsody_dataset.loops import without_loops
 from rhapsody_dataset.speech.choice import ENGLISH_MODEL
-from rhapsody_dataset.speech.device import load_whisper
+from rhapsody_dataset.speech.device import load_whisper, release_memory
 from rhapsody_dataset.speech.names import with_names
 from rhapsody_dataset.speech.vad import Chunk
 from rhapsody_dataset.speech.weights import converted_model, hub_name
@@ -74,7 +73,7 @@ class Recognizer:
         """Give back its memory. It cannot be used again."""
         self._pool.shutdown(cancel_futures=True)
         del self._model
-        ctranslate2.clear_cpu_allocator_cache()
+        release_memory()
 
     @property
     def languages(self) -> list[str]:

@@ -34,9 +34,9 @@ _REVISION = 1
 _SURE = 0.8
 # Of the pause on either side of a sentence, this much is heard with it.
 _MARGIN_S = 0.25
-# Each worker takes about 0.6 GB.
+# A worker takes about 0.25 GB and a window 0.15 GB, beside the 1.5 GB that choosing the clips has left.
 _MAX_WORKERS = 2
-_WINDOWS_AT_A_TIME = 6
+_WINDOWS_AT_A_TIME = 4
 
 
 class _Passage(NamedTuple):

@@ -50,6 +50,7 @@ def test_a_doubtful_word_gives_way_and_the_punctuation_stays(first, second, mean
         pytest.param(
             "~One ~two ~three ~four ~five ~six.", "Thanks for watching this video, everyone.", id="other speech"
         ),
+        pytest.param("~Biomedical was new then.", "Medical was new then.", id="a part of the first word"),
         pytest.param("So nobody had gone.", "So, um, nobody had gone.", id="a hesitation"),
         pytest.param("They said we don't do that.", "They said why don't we do that.", id="half of a rewording"),
         pytest.param("It is a long ~way.", "", id="nothing"),
@@ -61,6 +62,12 @@ def test_a_doubtful_word_gives_way_and_the_punctuation_stays(first, second, mean
 )
 def test_a_worse_second_hearing_changes_no_word(first, second):
     assert said(merged(heard(first), heard(second))) == said(heard(first))
+
+
+def test_of_two_doubtful_spellings_the_likelier_stays():
+    second = heard("We went detastling then.")
+    second[2] = second[2]._replace(confidence=0.1)
+    assert said(merged(heard("We went ~detasseling then."), second)) == "We went detasseling then."
 
 
 def test_new_words_take_over_the_time_and_the_speaker_of_the_old():
