@@ -31,7 +31,7 @@ _ACTIONS = {
 def write_episode(folder: Path) -> Path:
     """Write the recording and its results, and return the report."""
     duration = HOURS * 3600
-    short = reviewing.made_up_selection(tone(folder / "long.wav", duration, "-c:a", "pcm_u8", rate=8000))
+    short = reviewing.made_up_selection(tone(folder / "long.wav", duration, rate=8000))
     text = " ".join(chatter(WORDS // 8).split()[: WORDS - len(short.episode.words)])
     rest = words_of(text, reviewing.DURATION_S, (duration - reviewing.DURATION_S) / WORDS)
     voiced = (word._replace(speaker=f"Speaker {at // 90 % 2 + 1}") for at, word in enumerate(rest))

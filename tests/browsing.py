@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -11,11 +13,13 @@ IS_FIREFOX = os.environ.get("RHAPSODY_BROWSER") == "firefox"
 DESKTOP, PHONE = {"width": 1440, "height": 900}, {"width": 360, "height": 740}
 # The shell opens a page in a fraction of the whole browser's time.
 _CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+_DOWNLOADS = tempfile.TemporaryDirectory(prefix="rhapsody-downloads-")
+_PATIENCE_S = 60
 
 chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="Playwright cannot emulate this in a stock Firefox")
 
 # Nothing waits this long but a test that fails, or a busy machine.
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=1000 * _PATIENCE_S)
 
 
 def launch(playwright):
@@ -25,7 +29,11 @@ def launch(playwright):
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
     if IS_FIREFOX:
-        return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        # Playwright waits for ever for a page that Back takes from the cache. It turns that off in Chromium too.
+        settings = {"browser.sessionhistory.max_total_viewers": 0, "media.autoplay.default": 0}
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=program, firefox_user_prefs=settings, downloads_path=_DOWNLOADS.name
+        )
     return playwright.chromium.launch(executable_path=program)
 
 
@@ -63,3 +71,24 @@ def copied(page, button):
     button.click()
     expect(button).to_have_text("Copied")
     return page.evaluate("navigator.clipboard.readText()")
+
+
+def downloaded(page, button, folder):
+    """Press a button, and return the file that the browser downloads, which is put in `folder`."""
+    folder.mkdir(exist_ok=True)
+    if not IS_FIREFOX:
+        with page.expect_download() as download:
+            button.click()
+        download.value.save_as(folder / download.value.suggested_filename)
+        return folder / download.value.suggested_filename
+    # Firefox does not report a download that a script starts. It writes a .part file, and then renames that.
+    button.click()
+    deadline = time.monotonic() + _PATIENCE_S
+    while len(files := list(Path(_DOWNLOADS.name).iterdir())) != 1 or not _is_whole(files[0]):
+        assert time.monotonic() < deadline, files
+        page.wait_for_timeout(100)
+    return Path(shutil.move(files[0], folder))
+
+
+def _is_whole(download):
+    return download.suffix != ".part" and download.stat().st_size > 0

@@ -97,7 +97,8 @@ def choose(page, first, last=None):
 
 
 def correct(page, old, new):
-    word(page, old).dblclick()
+    word(page, old).click()
+    page.keyboard.press("Enter")
     page.get_by_label("Correction").fill(new)
     page.keyboard.press("Enter")
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import rhapsody_studio
 from rhapsody_dataset.transcripts import read_transcript
 from rhapsody_studio.rendering import source_link
-from tests.browsing import PHONE, chromium_only, copied
+from tests.browsing import PHONE, chromium_only, copied, downloaded
 from tests.helpers import read_json, succeeded, tone, words_of, write_selection
 from tests.studio import reviewing
 from tests.studio.reviewing import button, choose, correct, expect_titles, marked, title_field, word
@@ -47,9 +47,7 @@ def save(tmp_path):
     """Press Save, and return the file, which is put in the test's own Downloads."""
 
     def save(page, *, close=True):
-        with page.expect_download() as download:
-            button(page, "Save selection").click()
-        download.value.save_as(saved := tmp_path / "Downloads" / download.value.suggested_filename)
+        saved = downloaded(page, button(page, "Save selection"), tmp_path / "Downloads")
         if close:
             button(page, "Done").click()
         return saved
@@ -195,6 +193,16 @@ def test_unticking_posted_removes_the_mark(page, save, cli, show):
     page.get_by_label("Posted").uncheck()
     succeeded(cli("render", save(page)))
     assert marks_in(show) == 0
+
+
+def test_a_report_that_comes_back_to_what_it_once_held_shows_that_and_not_the_edits_since(page, save, cli, show):
+    succeeded(cli("render", save(page)))
+    page.goto((show / "bread.highlights" / "edited" / "report.html").as_uri())
+    for title in ("Another", "Stale bread"):
+        title_field(page).fill(title)
+        succeeded(cli("render", save(page)))
+        page.reload()
+        expect_titles(page, [title, "The fridge"])
 
 
 def test_a_clip_that_is_posted_and_then_dropped_is_marked_and_can_be_restored(page, save, cli, show):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from rhapsody_dataset import Word
 from rhapsody_studio.clips.selection import Span
-from tests.browsing import copied
+from tests.browsing import chromium_only, copied
 from tests.helpers import chatter, words_of
 from tests.studio import reviewing
 from tests.studio.reviewing import button, choose, correct, expect_titles, marked, record_playing, title_field, word
@@ -178,6 +178,15 @@ def test_a_correction_outside_a_clip_comes_along_when_its_end_moves_there(page):
     correct(page, "splendid", "fine old")
     button(page, "End a sentence later").click()
     expect(page.locator("#clips .excerpt").first).to_contain_text("sells a fine old tin.")
+
+
+@chromium_only
+def test_a_double_click_types_over_a_word_and_escape_leaves_it(page):
+    word(page, "loaf").dblclick()
+    page.keyboard.type("bun")
+    expect(page.get_by_label("Correction")).to_have_value("bun")
+    page.keyboard.press("Escape")
+    expect(word(page, "loaf")).to_be_visible()
 
 
 def test_a_deleted_word_leaves_the_captions_and_can_be_typed_again(page):

@@ -41,8 +41,8 @@ function allDrafts() {
 
 /**
  * See `Editor` for what a store does. A draft belongs to one report's content, so a report that is written anew starts
- * afresh. It is {episode, revision, editedAt, edits, downloaded: the revision last saved, posted: every clip saved as
- * posted}.
+ * afresh. It is {episode, path, revision, editedAt, edits, downloaded: the revision last saved, posted: every clip
+ * saved as posted}.
  */
 export class BrowserStore {
   /** False once the browser has refused to store an edit. */
@@ -65,6 +65,7 @@ export class BrowserStore {
     const posted = clips.filter((clip) => clip.posted).map(({ id, start, end }) => ({ id, start, end }));
     this.#draft = { episode, revision: "", editedAt: 0, edits: this.#original, downloaded: null, posted };
     this.#history = readDraft("sessionStorage", this.#key) ?? {};
+    this.#forgetIfOvertaken();
     this.#catchUp();
     addEventListener("pagehide", () => {
       const [past, future] = [this.#history.past, this.#history.future].map((steps) => steps.slice(-MAX_RELOADED_STEPS));
@@ -124,6 +125,13 @@ export class BrowserStore {
     return posted.filter((clip) => !ticked.some(({ id }) => id === clip.id)).map(({ start, end }) => ({ start, end }));
   }
 
+  /** Rounds of edits can bring a report back to what it once held. Its draft from then has been rendered since. */
+  #forgetIfOvertaken() {
+    const here = allDrafts().filter(({ path }) => path === location.pathname);
+    const own = here.find(({ key }) => key === this.#key);
+    if (own && own !== here.at(-1) && own.downloaded === own.revision) localStorage.removeItem(this.#key);
+  }
+
   #catchUp() {
     if (this.isKeeping) this.#draft = readDraft("localStorage", this.#key) ?? this.#draft;
     // This tab's steps lead back past another tab's edits, which they would undo unseen.
@@ -139,7 +147,7 @@ export class BrowserStore {
   #change(edits, history) {
     const revision = `${Date.now()}-${Math.random()}`;
     this.#history = { ...history, revision };
-    this.#keep({ edits, revision, editedAt: Date.now() });
+    this.#keep({ edits, revision, editedAt: Date.now(), path: location.pathname });
     return this.state;
   }
 

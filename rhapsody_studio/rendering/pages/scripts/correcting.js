@@ -9,9 +9,6 @@ import { textOf } from "./words.js";
 const MAX_CORRECTED_WORDS = 100;
 
 export class Correcting {
-  /** Takes up the last correction's offer to add to the glossary, while there is one. */
-  acceptOffer = () => {};
-
   #studio;
   #editor;
   #commands;
@@ -98,23 +95,23 @@ export class Correcting {
   }
 
   #offer(entry) {
-    const others = () => mishearings(this.#editor.wording.words, entry);
-    const count = others().length;
-    this.acceptOffer = async () => {
-      this.acceptOffer = () => {};
-      const line = `${JSON.stringify(entry.name)} = [${JSON.stringify(entry.heard)}]`;
-      const corrections = others();
-      try {
-        await (this.#studio ? request("POST", `${this.#studio.api}/glossary`, entry) : navigator.clipboard.writeText(line));
-      } catch (error) {
-        return toast(error.message, { error: true });
-      }
-      this.#editor.commit(withCorrections(this.#editor.edits, corrections.flat()));
-      const added = this.#studio ? `“${entry.name}” is in the glossary.` : `Paste this under [glossary] in rhapsody.toml: ${line}`;
-      toast(corrections.length ? `Corrected ${counted(corrections.length, "other place")}. ${added}` : added);
-    };
+    const count = mishearings(this.#editor.wording.words, entry).length;
     const elsewhere = count ? ` This episode has it in ${counted(count, "other place")}.` : "";
-    const action = { label: this.#studio ? "Add to glossary (G)" : "Copy for the glossary (G)", run: () => this.acceptOffer() };
+    const action = { label: this.#studio ? "Add to glossary (G)" : "Copy for the glossary (G)", run: () => this.#addToGlossary(entry) };
     toast(`Always write “${entry.name}” for “${entry.heard}”?${elsewhere}`, { action });
+  }
+
+  /** A report cannot write to the show's settings, so it hands the user the line. */
+  async #addToGlossary(entry) {
+    const line = `${JSON.stringify(entry.name)} = [${JSON.stringify(entry.heard)}]`;
+    try {
+      await (this.#studio ? request("POST", `${this.#studio.api}/glossary`, entry) : navigator.clipboard.writeText(line));
+    } catch (error) {
+      return toast(error.message, { error: true });
+    }
+    const corrections = mishearings(this.#editor.wording.words, entry);
+    this.#editor.commit(withCorrections(this.#editor.edits, corrections.flat()));
+    const added = this.#studio ? `“${entry.name}” is in the glossary.` : `Copied. Paste it under [glossary] in rhapsody.toml: ${line}`;
+    toast(corrections.length ? `Corrected ${counted(corrections.length, "other place")}. ${added}` : added);
   }
 }

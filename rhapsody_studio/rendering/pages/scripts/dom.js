@@ -1,6 +1,7 @@
 // What every page builds with. Other people's text is only ever a text node, an attribute or a value.
 
 const TOAST_MS = 7000;
+const OFFER_MS = 20_000;
 const COPIED_MS = 1600;
 
 export const $ = (selector, root = document) => root.querySelector(selector);
@@ -50,11 +51,11 @@ export function toast(text, { error = false, action = null } = {}) {
     "div",
     { className: error ? "toast error" : "toast" },
     element("span", { dir: "auto" }, text),
-    action && element("button", { onclick: act }, action.label),
+    action && element("button", { className: "action", onclick: act }, action.label),
     element("button", { className: "plain square", "aria-label": "Dismiss", onclick: () => shown.remove() }, icon("close")),
   );
   const expire = () => (shown.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : shown.remove());
-  if (!error) setTimeout(expire, TOAST_MS);
+  if (!error) setTimeout(expire, action ? OFFER_MS : TOAST_MS);
   $("#toasts").replaceChildren(shown);
 }
 

@@ -17,7 +17,7 @@ export function mountKeys({ editor, player, commands, correcting, transcript, sh
     "]": () => commands.setEnds("end"),
     t: () => commands.setEnds("start", "end"),
     n: () => commands.addClip(),
-    g: () => correcting.acceptOffer(),
+    g: () => $(".toast .action")?.click(),
     d: inTranscript(() => correcting.nextDoubtful()),
     "/": inTranscript(() => $("#search").select() || $("#search").focus()),
     "?": () => $("#keys").showModal(),

@@ -54,7 +54,12 @@ export function mountWordTools({ editor, commands, transcript, correcting }) {
     "#correct": () => correcting.correct(),
     "#clip-words": () => commands.addClip(),
   };
-  for (const [selector, run] of Object.entries(tools)) $(selector).onclick = run;
+  for (const [selector, run] of Object.entries(tools)) {
+    $(selector).onclick = () => {
+      transcript.root.focus({ preventScroll: true }); // so that the space bar plays the result
+      run();
+    };
+  }
   $("#next-doubtful").onclick = () => correcting.nextDoubtful();
 
   let checked;
