@@ -110,14 +110,3 @@ def marked(page, mark):
 
 def expect_titles(page, titles, listed="clips"):
     expect(page.locator(f"#{listed} .card-title")).to_have_text(titles)
-
-
-def record_playing(page):
-    """From now on, keep in `heard` each word that the transcript lights as it is spoken."""
-    page.evaluate("""() => {
-        window.heard = [];
-        new MutationObserver(() => {
-            const text = document.querySelector("#transcript .spoken")?.textContent.trim();
-            if (text && text !== heard.at(-1)) heard.push(text);
-        }).observe(document.querySelector("#transcript"), {subtree: true, attributeFilter: ["class"]});
-    }""")

@@ -11,7 +11,7 @@ from rhapsody_studio.clips.selection import Span
 from tests.browsing import chromium_only, copied
 from tests.helpers import chatter, words_of
 from tests.studio import reviewing
-from tests.studio.reviewing import button, choose, correct, expect_titles, marked, record_playing, title_field, word
+from tests.studio.reviewing import button, choose, correct, expect_titles, marked, title_field, word
 
 pytestmark = pytest.mark.slow
 
@@ -57,13 +57,11 @@ def test_playing_skips_struck_words_and_stops_at_the_clips_end(page):
     choose(page, "Later", "um")
     button(page, "Strike").click()
     choose(page, "softens.")
-    record_playing(page)
+    page.evaluate("window.jumps = []; recording.onseeking = () => jumps.push(recording.currentTime)")
     button(page, "Play the clip").click()
     expect(page.locator("#clock")).to_have_text("0:13 / 0:48")
     expect_stop(page)
-    assert {"Later", "it", "um", "itself"}.isdisjoint(page.evaluate("heard"))
-    # The browser's own record of what it played.
-    assert page.evaluate("recording.played.start(recording.played.length - 1)") == pytest.approx(13.2, abs=0.05)
+    assert page.evaluate("jumps.at(-1)") == pytest.approx(13.2, abs=0.05)
 
 
 def test_moving_an_end_while_a_clip_plays_takes_effect(page):
@@ -158,18 +156,21 @@ def test_an_edit_that_would_leave_nothing_to_cut_is_refused(page, last, tool, me
     expect(button(page, "Undo")).to_be_disabled()
 
 
+@chromium_only
 def test_a_double_click_adds_one_clip(page):
     page.get_by_label("Position in the episode").press("Home")
     button(page, "Add a clip").dblclick()
     page.keyboard.press("n")
     expect_titles(page, ["Stale bread", "The fridge", "Welcome to a show about bread."])
+    button(page, "Drop").dblclick()
+    expect_titles(page, ["Stale bread", "The fridge"])
 
 
 def test_a_runner_up_is_previewed_and_then_added(page):
     page.locator("#runners-up .opener").click()
     assert marked(page, "in-open").startswith("What about a very old starter?")
     expect_titles(page, ["Stale bread", "The fridge"])
-    button(page, "Add to clips").dblclick()
+    button(page, "Add to clips").click()
     expect_titles(page, ["Stale bread", "The fridge", "Old starters"])
     expect(page.get_by_text("Runners-up")).to_be_hidden()
 

@@ -138,7 +138,7 @@ def test_the_preview_draws_the_part_of_the_picture_that_the_video_will_show(visi
         page.wait_for_function("""() => {
             const canvas = document.querySelector("#frame");
             const at = (share) => canvas.getContext("2d").getImageData(4, canvas.height * share, 1, 1).data;
-            return at(0.3)[2] > 200 && at(0.3)[0] < 50 && at(0.9)[0] > 200 && at(0.9)[2] < 50;
+            return at(0.3)[2] > at(0.3)[0] + 100 && at(0.9)[0] > at(0.9)[2] + 100;
         }""")
 
 

@@ -1,38 +1,18 @@
 // Edits as a report keeps them: in the browser's storage, since a page cannot write to its own folder.
 
 import { editable, recipeOf } from "./clips.js";
+import { readStored, writeStored } from "./storage.js";
 
 const DRAFT_PREFIX = "rhapsody.draft.";
-const DRAFT_FORMAT = 1;
 const MAX_UNDO_STEPS = 200;
 // A step holds the words of every clip, and a tab may store 5 MB.
 const MAX_RELOADED_STEPS = 20;
-
-/** Return what is stored under a key, or null. A browser may refuse storage to a file, and anything may lie there. */
-function readDraft(storage, key) {
-  try {
-    const draft = JSON.parse(window[storage].getItem(key));
-    return draft?.format === DRAFT_FORMAT ? draft : null;
-  } catch {
-    return null;
-  }
-}
-
-/** Store a value, and return whether that worked. */
-function writeDraft(storage, key, value) {
-  try {
-    window[storage].setItem(key, JSON.stringify({ ...value, format: DRAFT_FORMAT }));
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 /** Return the drafts of all the reports that share this one's storage, oldest first, each with its `key`. */
 function allDrafts() {
   try {
     const keys = Object.keys(localStorage).filter((key) => key.startsWith(DRAFT_PREFIX));
-    const drafts = keys.map((key) => ({ ...readDraft("localStorage", key), key }));
+    const drafts = keys.map((key) => ({ ...readStored("localStorage", key), key }));
     return drafts.filter((draft) => draft.edits).sort((one, other) => one.editedAt - other.editedAt);
   } catch {
     return [];
@@ -64,12 +44,12 @@ export class BrowserStore {
     this.#original = { clips, corrections: [], speakers: {} };
     const posted = clips.filter((clip) => clip.posted).map(({ id, start, end }) => ({ id, start, end }));
     this.#draft = { episode, revision: "", editedAt: 0, edits: this.#original, downloaded: null, posted };
-    this.#history = readDraft("sessionStorage", this.#key) ?? {};
+    this.#history = readStored("sessionStorage", this.#key) ?? {};
     this.#forgetIfOvertaken();
     this.#catchUp();
     addEventListener("pagehide", () => {
       const [past, future] = [this.#history.past, this.#history.future].map((steps) => steps.slice(-MAX_RELOADED_STEPS));
-      writeDraft("sessionStorage", this.#key, { revision: this.#history.revision, past, future });
+      writeStored("sessionStorage", this.#key, { revision: this.#history.revision, past, future });
     });
   }
 
@@ -133,7 +113,7 @@ export class BrowserStore {
   }
 
   #catchUp() {
-    if (this.isKeeping) this.#draft = readDraft("localStorage", this.#key) ?? this.#draft;
+    if (this.isKeeping) this.#draft = readStored("localStorage", this.#key) ?? this.#draft;
     // This tab's steps lead back past another tab's edits, which they would undo unseen.
     const { revision } = this.#draft;
     if (this.#history.revision !== revision) this.#history = { revision, past: [], future: [] };
@@ -153,12 +133,12 @@ export class BrowserStore {
 
   #keep(values) {
     this.#draft = { ...this.#draft, ...values };
-    this.isKeeping = writeDraft("localStorage", this.#key, this.#draft);
+    this.isKeeping = writeStored("localStorage", this.#key, this.#draft);
     // Where storage is full, the oldest drafts that were saved as files make room.
     for (const old of this.isKeeping ? [] : allDrafts()) {
       if (old.key === this.#key || old.downloaded !== old.revision) continue;
       localStorage.removeItem(old.key);
-      this.isKeeping = writeDraft("localStorage", this.#key, this.#draft);
+      this.isKeeping = writeStored("localStorage", this.#key, this.#draft);
       if (this.isKeeping) break;
     }
   }

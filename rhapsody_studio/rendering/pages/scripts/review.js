@@ -13,22 +13,24 @@ import { mountExporting } from "./exporting.js";
 import { mountInspector } from "./inspector.js";
 import { mountKeys } from "./keys.js";
 import { playOneAtATime } from "./listening.js";
-import { isEqual } from "./merging.js";
 import { showWarning } from "./notices.js";
 import { Player } from "./player.js";
 import { mountPreview } from "./preview.js";
 import { fileToPlay, loadRecording } from "./recording.js";
+import { readStored, writeStored } from "./storage.js";
 import { mountStoring } from "./storing.js";
 import { StudioStore } from "./studio_store.js";
 import { mountTimeline } from "./timeline.js";
 import { TranscriptView } from "./transcript.js";
 import { mountSearch, mountWordTools } from "./transcript_tools.js";
 
-/** Return the shape of the videos that were made last, or else the one that suits the recording. */
-function firstShape({ data, editor }) {
+/** Start with the shape last chosen for the episode, or else that of its videos, or else one that suits the recording. */
+function keepShape({ data, editor }) {
+  const key = `rhapsody.shape.${data.studio?.api ?? data.report.episode}`;
   const made = Object.values(editor.stored.files).flat().map(shapeOfFile).find(Boolean);
   const wantsVideo = data.studio ? data.studio.media : data.report.hasPicture;
-  return made ?? (wantsVideo ? "9:16" : "audio");
+  editor.shape = readStored("localStorage", key)?.shape ?? made ?? (wantsVideo ? "9:16" : "audio");
+  $("#shapes").addEventListener("click", () => writeStored("localStorage", key, { shape: editor.shape }));
 }
 
 /** A narrow window shows one of "clips", "clip", "transcript" and "notes". A wide one shows the first two always. */
@@ -74,8 +76,7 @@ function keepPlace(parts) {
   if (!history.state) followAddress(parts, location.hash);
   addEventListener("hashchange", () => followAddress(parts, location.hash));
   editor.watch(() => {
-    const place = { clip: editor.clip?.id, shape: editor.shape };
-    if (!isEqual(place, history.state)) history.replaceState(place, "");
+    if (!history.state || history.state.clip !== editor.clip?.id) history.replaceState({ clip: editor.clip?.id }, "");
   });
 }
 
@@ -84,7 +85,7 @@ function start(data) {
   const editor = new Editor(data, store, toast);
   const player = new Player(data.selection.duration, (clip) => fileToPlay(parts, clip));
   const parts = { data, store, editor, player, commands: new Commands(data, editor, player) };
-  editor.shape = history.state?.shape ?? firstShape(parts);
+  keepShape(parts);
   editor.watch(() => player.follow(editor.clip));
   parts.transcript = new TranscriptView(parts);
   parts.correcting = new Correcting(parts);
