@@ -84,17 +84,19 @@ def _analyse_file(library: Library, options: HighlightOptions, path: Path, resul
     # Named by its recording, an episode takes whichever of its transcripts fits, or else is transcribed.
     batch = options.batch(files.media or path, strict=True)
     key = _run(library, options, batch, earlier.folder if earlier else _free_folder(path.parent, files.stem))
-    if earlier and earlier.known().keys:  # a download stays its feed's episode
+    if earlier:
+        _keep_in_series(library.root, earlier)
+    return key
+
+
+def _keep_in_series(root: Root, earlier: Notes) -> None:
+    """Analysed alone, a download stays its feed's episode, and a folder's index follows its new clips."""
+    if keys := earlier.known().keys:
         with OutputFolder(earlier.folder) as folder:
-            folder.remember(keys=list(earlier.known().keys))
-    if (
-        earlier
-        and library.root.holds(earlier.folder.parent)
-        and "index.html" in OutputFolder(earlier.folder.parent).names
-    ):
+            folder.remember(keys=list(keys))
+    if root.holds(earlier.folder.parent) and "index.html" in OutputFolder(earlier.folder.parent).names:
         with OutputFolder(earlier.folder.parent) as series:
             write_index(series)
-    return key
 
 
 def _run(library: Library, options: HighlightOptions, batch: Batch, out: Path) -> str:
