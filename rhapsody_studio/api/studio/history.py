@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 
 from pydantic import BaseModel, TypeAdapter, model_validator
 
+from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.documents import errors_naming, parse_json
 from rhapsody_dataset.utils.files import staged
@@ -97,10 +98,13 @@ def read_history(path: Path) -> History | None:
     """Return the edits in a file, or None if there is no file. Refuse one that is damaged or newer."""
     if not path.exists():
         return None
-    with errors_naming(path):
-        values = parse_json(read_text(path))
-    check_format(path, values.get("format") if isinstance(values, dict) else None, _FORMAT)
-    history = validated(_HISTORY, values, path)
+    try:
+        with errors_naming(path):
+            values = parse_json(read_text(path))
+        check_format(path, values.get("format") if isinstance(values, dict) else None, _FORMAT)
+        history = validated(_HISTORY, values, path)
+    except RhapsodyError as error:
+        raise RhapsodyError(f"{error} To open the episode without these edits, move that file away.") from None
     return history if history.steps else None
 
 
