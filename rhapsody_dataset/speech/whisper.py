@@ -58,10 +58,11 @@ class Recognizer:
         model: A short name, a Hub name or a folder.
         workers: How many chunks it works on at a time. They share the cores.
         names: Spellings to expect. They change no other word.
+        low_memory: Whether to take a little more time, and less memory.
     """
 
-    def __init__(self, model: str, workers: int, names: Sequence[str] = ()) -> None:
-        self._names = names
+    def __init__(self, model: str, workers: int, names: Sequence[str] = (), *, low_memory: bool = False) -> None:
+        self._names, self._low_memory = names, low_memory
         self._model = load_whisper(converted_model(model), workers, max(1, cores() // workers))
         self._pool = ThreadPoolExecutor(workers)
         # This model decodes from every second state with hardly more errors, a third sooner. whisper-base does not.
@@ -113,6 +114,8 @@ class Recognizer:
 
         tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
         encoded = np.concatenate(list(counted(self._pool.map(self._encode, chunks))))
+        if self._low_memory:  # the decoder has no use for the blocks that the encoder freed
+            release_memory()
         hypotheses = self._decode_all(encoded, tokenizer)
         heard = list(counted(self._pool.map(self._timed, hypotheses, chunks, encoded[:, None], repeat(tokenizer))))
         if self._names:
@@ -133,8 +136,8 @@ class Recognizer:
 
     def _decode_all(self, encoded: np.ndarray, tokenizer: Tokenizer, hints: str | None = None) -> list[_Hypothesis]:
         """Decode greedily, in even batches."""
-        count = math.ceil(len(encoded) / (_DECODED_TOGETHER * self._stride))
-        batches = np.array_split(encoded[:, :: self._stride], count)
+        size = _DECODED_TOGETHER * self._stride // (2 if self._low_memory else 1)
+        batches = np.array_split(encoded[:, :: self._stride], math.ceil(len(encoded) / size))
         return list(chain.from_iterable(self._pool.map(self._decode, batches, repeat(tokenizer), repeat(hints))))
 
     def _decode(

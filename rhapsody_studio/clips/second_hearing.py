@@ -34,9 +34,9 @@ _REVISION = 1
 _SURE = 0.8
 # Of the pause on either side of a sentence, this much is heard with it.
 _MARGIN_S = 0.25
-# A worker takes about 0.25 GB and a window 0.15 GB, beside the 1.5 GB that choosing the clips has left.
+# Each worker takes about 0.35 GB, beside the 1.5 GB that choosing the clips has left.
 _MAX_WORKERS = 2
-_WINDOWS_AT_A_TIME = 4
+_WINDOWS_AT_A_TIME = 8
 
 
 class _Passage(NamedTuple):
@@ -157,7 +157,7 @@ def _recognized(media: Path, windows: Sequence[Sequence[Span]]) -> Iterator[list
 
     firsts = range(0, len(windows), _WINDOWS_AT_A_TIME)
     with (
-        closing(Recognizer(MODEL, min(cores(), _MAX_WORKERS))) as recognizer,
+        closing(Recognizer(MODEL, min(cores(), _MAX_WORKERS), low_memory=True)) as recognizer,
         # tqdm warns if shares that are rounded add up to more than the total.
         progress(None, "Hearing the clips again", len(firsts) + 1e-6, bar_format=BAR_FORMAT) as bar,
     ):

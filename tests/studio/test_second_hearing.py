@@ -36,7 +36,7 @@ def model(monkeypatch, tmp_path):
     class Scripted:
         words, chunks, open = words_of(SAID, 1), [], 0
 
-        def __init__(self, *_):
+        def __init__(self, *_, **__):
             Scripted.open += 1
 
         def close(self):
@@ -118,7 +118,7 @@ def test_the_model_is_freed(model, selection):
 
 
 def test_without_the_model_the_first_hearing_stays_and_a_warning_says_why(model, selection, monkeypatch, caplog):
-    def unreachable(*_):
+    def unreachable(*_, **__):
         raise SetupError("The Hub cannot be reached.")
 
     monkeypatch.setattr(whisper, "Recognizer", unreachable)
