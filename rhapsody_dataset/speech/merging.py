@@ -70,8 +70,8 @@ def _is_better(old: Sequence[Word], new: Sequence[Word], is_at_an_end: bool) -> 
     """Whether to take the second hearing's side. At an end it may have heard a part of a word, or of a neighbour."""
     if any(word.confidence is None for word in old) or not -_MAX_LOST_WORDS <= len(new) - len(old) <= _MAX_GAINED_WORDS:
         return False
-    if not new:  # a larger model tidies away what people do say: "you know", or a word said twice
-        return False
+    if len(new) < len(old) and {_letters([word]) for word in new} <= {_letters([word]) for word in old}:
+        return False  # a larger model tidies away what people do say: "you know", or a word said twice
     if not old:
         return not is_at_an_end and fmean(_confidences(new)) >= DOUBTFUL
     is_doubtful = any(word.is_doubtful for word in old)

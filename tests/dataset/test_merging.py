@@ -51,6 +51,7 @@ def test_a_doubtful_word_gives_way_and_the_punctuation_stays(first, second, mean
             "~One ~two ~three ~four ~five ~six.", "Thanks for watching this video, everyone.", id="other speech"
         ),
         pytest.param("~Biomedical was new then.", "Medical was new then.", id="a part of the first word"),
+        pytest.param("It is ~just so not fair.", "It is so fair.", id="dropped on both sides of a word"),
         pytest.param("So nobody had gone.", "So, um, nobody had gone.", id="a hesitation"),
         pytest.param("They said we don't do that.", "They said why don't we do that.", id="half of a rewording"),
         pytest.param("It is a long ~way.", "", id="nothing"),
