@@ -44,7 +44,7 @@ class Places(NamedTuple):
     caption: Rect | None
     title: Rect | None
     straps: list[Rect]
-    """One for each pane. They never show together."""
+    """One for each pane. They never show together. Empty where there is no room for them."""
 
 
 def find_places(sizes: Sizes, scene: Scene, layout: Layout, position: CaptionPosition) -> Places | None:
@@ -98,9 +98,13 @@ def _resting_y(layout: Layout, scene: Scene) -> float:
 
 
 def _strap(size: Rect, within: Rect, scene: Scene, taken: Sequence[Rect]) -> Rect | None:
-    """Put a name low in its person's pane, at the left. It is brief, so it may cover hair."""
-    x = within.x + size.width / 2
-    free = (_nearest_free(size, x, within.bottom, within, [*taken, *heads]) for heads in (scene.heads, scene.faces))
+    """Put a name low in its person's pane, at the left if it can. It is brief, so it may cover hair."""
+    sides = (within.x + size.width / 2, within.right - size.width / 2)
+    free = (
+        _nearest_free(size, x, within.bottom, within, [*taken, *heads])
+        for heads in (scene.heads, scene.faces)
+        for x in sides
+    )
     return next(filter(None, free), None)
 
 

@@ -102,7 +102,7 @@ def plan_video(clip: Clip, media: Path | None, shape: str, style: Style, *, own_
     if source:
         views = find_views(source, numbers, words, layout, style)
         shots = stage.shots(views, source.bounds)
-        if any(shot.zoom < 1 for shot in shots):  # fewer words at a time are better than smaller faces
+        if any(shot.is_crowded for shot in shots):  # fewer words at a time are better than smaller faces
             captions = typesetter.captions(words, clip.length, on_one_line=True)
             shots = stage._replace(sizes=sizes._replace(caption=_largest(captions))).shots(views, source.bounds)
     else:

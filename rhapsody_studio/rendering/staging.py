@@ -24,9 +24,9 @@ class Shot(NamedTuple):
     """All that each face covers, in the video's pixels."""
     places: Places
     turns: Sequence[Turn] | None = None
-    """Who of those shown talks when. None where nobody is shown."""
-    zoom: float = 1.0
-    """Under 1 where the picture has made room for the text."""
+    """Who of those shown may be named when. None where nobody is shown, so that anyone may."""
+    is_crowded: bool = False
+    """Whether the picture or the straps have had to make room for the rest of the text."""
 
 
 class Stage(NamedTuple):
@@ -39,27 +39,35 @@ class Stage(NamedTuple):
 
     def shots(self, views: Sequence[View], picture: Rect) -> list[Shot]:
         """Return the shots of these views of a picture, in order."""
-        shots = [shot for view in views for shot in self._shots_of(view, picture)]
+        staged = [(view, self._staged(view, picture)) for view in views]
+        shots = [shot._replace(frames=frames) for view, shot in staged for frames in view.stretches]
         return sorted(shots, key=lambda shot: shot.frames.start)
 
     def empty_places(self) -> Places:
         """Return where the text goes when there is no face."""
-        places = self._places([], [], [self.layout.frame])
+        places = self._places(self.sizes, Scene([], [], [self.layout.frame], self.logo))
         assert places, "the largest texts fit in every layout"
         return places
 
-    def _shots_of(self, view: View, picture: Rect) -> list[Shot]:
+    def _staged(self, view: View, picture: Rect) -> Shot:
+        """Crop a view as closely as leaves room for the text. The shot has no frames yet."""
         people = [*view.setup.subjects, *view.setup.others]
         turns = view.turns if view.setup.subjects else None
+        without_straps = None
         for zoom in _ZOOMS:
             panes = view.panes(self.layout, picture, zoom)
             shown = [(pane, person) for pane in panes for person in people if pane.source.overlaps(person.face)]
             faces = [pane.place_of(person.face) for pane, person in shown]
             heads = [pane.place_of(person.head) for pane, person in shown]
-            if places := self._places(faces, heads, [pane.area for pane in panes]):
-                return [Shot(frames, view.arrangement, panes, faces, places, turns, zoom) for frames in view.stretches]
-        panes = view.panes(self.layout, picture, 1.0)  # no size helps, so it may as well fill the video
-        return [Shot(frames, view.arrangement, panes, [], self.empty_places(), []) for frames in view.stretches]
+            scene = Scene(faces, heads, [pane.area for pane in panes], self.logo)
+            if places := self._places(self.sizes, scene):
+                return Shot(range(0), view.arrangement, panes, faces, places, turns, is_crowded=zoom < 1)
+            if without_straps:  # a few seconds of a name are worth one step, and no more
+                return without_straps
+            if places := self._places(self.sizes._replace(strap=None), scene):
+                without_straps = Shot(range(0), view.arrangement, panes, faces, places, [], is_crowded=True)
+        # No size helps, so the picture may as well fill the video.
+        return Shot(range(0), view.arrangement, view.panes(self.layout, picture, 1.0), [], self.empty_places(), [])
 
-    def _places(self, faces: Sequence[Rect], heads: Sequence[Rect], areas: Sequence[Rect]) -> Places | None:
-        return find_places(self.sizes, Scene(faces, heads, areas, self.logo), self.layout, self.caption_position)
+    def _places(self, sizes: Sizes, scene: Scene) -> Places | None:
+        return find_places(sizes, scene, self.layout, self.caption_position)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rhapsody_studio.rendering.framing.faces import MIN_FACE_PIXELS, Face, FaceDetector, close_up
+from rhapsody_studio.rendering.framing.faces import MIN_FACE_PIXELS, Face, FaceDetector, Verdict, close_up
 from rhapsody_studio.rendering.framing.frames import Frame
 from rhapsody_studio.rendering.framing.shots import BYSTANDER_SIZE
 
@@ -18,6 +18,8 @@ _STEPS_BETWEEN_LOOKS = 5
 _MAX_MISSED_LOOKS = 3
 _VOTES_TO_START, _VOTES_TO_GO_ON, _MIN_MEAN_VOTES = 16, 8, 13
 _MIN_LIKENESS = 0.5
+# A whole head in its hair can pass for a face. The true one is about this share of its size.
+_FACE_OF_HEAD = 0.68
 # Small faces take most of a search's time, so they are sought only where they could matter.
 _LARGE_FACE_PIXELS = 60
 _MAX_GUESSES = 24
@@ -89,18 +91,30 @@ def _search(
     """Add to `paths` each face in frame `at` that none of them has yet, followed both ways."""
     for guess in detector.search(frames[at], smallest, largest)[:_MAX_GUESSES]:
         known = [path[at].face for path in paths if at in path]
-        if any(guess.is_near(face) and guess.size < 1.5 * face.size for face in known):
+        if any(_is_same(guess, face) for face in known):
             continue
-        verdict = detector.examine(frames[at], guess)
-        if verdict.votes:  # a guess that is off centre, or of the wrong size, gets fewer than it should
-            verdict = detector.examine(frames[at], verdict.face)
-        if verdict.votes < _VOTES_TO_START or any(map(verdict.face.is_near, known)):
+        verdict = _settled(frames[at], guess, detector)
+        if verdict.votes < _VOTES_TO_START or any(_is_same(verdict.face, face) for face in known):
             continue
         path = {at: _Step(verdict.face, votes=verdict.votes)}
         for way in (range(at + 1, len(frames)), range(at - 1, -1, -1)):
             path |= _follow(frames, way, verdict.face, detector)
         if _mean_votes(path) >= _MIN_MEAN_VOTES:
             paths.append(path)
+
+
+def _is_same(one: Face, other: Face) -> bool:
+    return one.is_near(other) and _FACE_OF_HEAD < one.size / other.size < 1 / _FACE_OF_HEAD
+
+
+def _settled(frame: Frame, guess: Face, detector: FaceDetector) -> Verdict:
+    """Look again where the first look points, since a guess that is off centre gets fewer votes than it should."""
+    verdict = detector.examine(frame, guess)
+    if not verdict.votes:
+        return verdict
+    sizes = (verdict.face.size, _FACE_OF_HEAD * verdict.face.size)
+    verdicts = [detector.examine(frame, verdict.face._replace(size=size)) for size in sizes]
+    return max(verdicts, key=lambda each: each.votes)
 
 
 def _follow(frames: Sequence[Frame], way: range, face: Face, detector: FaceDetector) -> dict[int, _Step]:
