@@ -170,6 +170,7 @@ def panel(*talks):
     return room(*(Sitter(80 + 160 * seat, size=50, talks=times) for seat, times in enumerate(talks)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", ["ABC", "AAA", [None] * 3], ids=["told apart", "one label", "no labels"])
 def test_of_three_people_whoever_speaks_is_followed(film, labels):
     media = film((6, panel([(2, 4)], [(4, 6)], [(0, 2)])))
