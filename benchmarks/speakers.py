@@ -1,6 +1,6 @@
 """Who speaks when: the share of words with the right speaker, what that costs, and how memory grows.
 
-    python benchmarks/speakers.py DATA [--split tuning] [--senko PYTHON]
+    python benchmarks/speakers.py DATA [--split tuning] [--groups REGEX] [--senko PYTHON]
     python benchmarks/speakers.py DATA --cost
     python benchmarks/speakers.py DATA --memory
 
@@ -12,6 +12,7 @@ import argparse
 import json
 import multiprocessing
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -78,9 +79,10 @@ def _by_senko(python: str, all_recordings: Sequence[Recording], folder: Path) ->
     ]
 
 
-def accuracy(data: Path, split: str, senko: str | None, folder: Path) -> None:
+def accuracy(data: Path, split: str, wanted: str, senko: str | None, folder: Path) -> None:
     """Print, for each group of recordings, the words right, the worst recording's, and how often the count is right."""
-    groups, all_recordings = zip(*(each for each in recordings(data, split) if each[1].words), strict=True)
+    chosen = [(group, each) for group, each in recordings(data, split) if each.words and re.search(wanted, group)]
+    groups, all_recordings = zip(*chosen, strict=True)
     os.environ["RHAPSODY_CACHE"] = str(folder / "cache")  # the words may come from the cache, but not the speakers
     systems = {"Rhapsody": [_by_rhapsody(recording, folder) for recording in all_recordings]}
     if senko:
@@ -176,6 +178,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of benchmark data (see docs/benchmarks.md)")
     parser.add_argument("--split", choices=["reporting", "tuning"], default="reporting")
+    parser.add_argument("--groups", default="", metavar="REGEX", help="only the groups whose names match")
     parser.add_argument("--senko", metavar="PYTHON", help="run senko too, with this interpreter")
     parser.add_argument("--cost", action="store_true", help="measure time, in place of accuracy")
     parser.add_argument("--memory", action="store_true", help="measure memory, in place of accuracy")
@@ -186,7 +189,7 @@ def main() -> None:
         elif arguments.memory:
             memory(arguments.data, Path(folder))
         else:
-            accuracy(arguments.data, arguments.split, arguments.senko, Path(folder))
+            accuracy(arguments.data, arguments.split, arguments.groups, arguments.senko, Path(folder))
 
 
 if __name__ == "__main__":
