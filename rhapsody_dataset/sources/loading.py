@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from rhapsody_dataset import audio
 from rhapsody_dataset.episode import Episode, Word, clock
@@ -14,10 +15,13 @@ from rhapsody_dataset.sources.info import describe
 from rhapsody_dataset.sources.local import EpisodeFiles
 from rhapsody_dataset.sources.matching import check_against_audio
 from rhapsody_dataset.sources.zoom_tracks import participant_tracks
-from rhapsody_dataset.speech.speakers.diarizer import Diarizer
+from rhapsody_dataset.speaker_labels import is_numbered_label
 from rhapsody_dataset.speech.transcribe import Transcriber
 from rhapsody_dataset.transcripts import NotATranscriptError, Transcript, read_transcript
 from rhapsody_dataset.utils.errors import RhapsodyError
+
+if TYPE_CHECKING:
+    from rhapsody_dataset.speech.speakers.diarizer import Diarizer
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +40,12 @@ _MAX_STAMP_GAP_S = 15.0
 
 class _UnfitError(RhapsodyError):
     """A transcript that is of another cut of its recording, or of only a part."""
+
+
+class _Chosen(NamedTuple):
+    transcript: Transcript
+    is_heard: bool
+    """Whether its words were heard in the recording, at their times."""
 
 
 def load_episode(
@@ -58,11 +68,11 @@ def load_episode(
     """
     episode, transcriber = describe(files), transcriber or Transcriber()
     if not find_speakers or files.media is None:
-        return _with_words(episode, files, _best_transcript(files, episode.duration or None, transcriber))
+        return _with_words(episode, files, _best_transcript(files, episode.duration or None, transcriber).transcript)
     with _diarizer(files.media, speaker_count) as diarizer, transcriber.sharing_sound(diarizer.hear):
-        transcript = _best_transcript(files, episode.duration or None, transcriber)
+        transcript, is_heard = _best_transcript(files, episode.duration or None, transcriber)
         episode = _with_words(episode, files, transcript)
-        if _has_speakers(episode.words):
+        if _has_speakers(episode.words) or not is_heard:
             return episode
         if not _is_finely_timed(transcript):
             logger.info("%s: its transcript has too few timestamps to tell its speakers apart.", files.origin)
@@ -82,7 +92,16 @@ def _has_speakers(words: Sequence[Word]) -> bool:
     return any(word.speaker for word in words)
 
 
-def _diarizer(recording: Path, count: int | None) -> Diarizer:
+def _has_our_labels(files: EpisodeFiles, words: Sequence[Word]) -> bool:
+    """Whether the words come from the three files that `rhapsody transcribe` writes, with voices that it numbered."""
+    return any(word.speaker and is_numbered_label(word.speaker) for word in words) and any(
+        all(path.with_suffix(suffix).is_file() for suffix in (".srt", ".vtt", ".txt")) for path in files.transcripts
+    )
+
+
+def _diarizer(recording: Path, count: int | None) -> "Diarizer":
+    from rhapsody_dataset.speech.speakers.diarizer import Diarizer
+
     return Diarizer(recording, count, participant_tracks(recording))
 
 
@@ -105,6 +124,7 @@ def _with_words(episode: Episode, files: EpisodeFiles, transcript: Transcript) -
         words=_within(transcript.words, duration),
         word_timed=transcript.word_timed,
         recognizer=transcript.recognizer,
+        diarized=_has_our_labels(files, transcript.words),
         title=episode.title or transcript.title or "",
         language=language_of(transcript.words, transcript.language or episode.language),
     )
@@ -123,9 +143,9 @@ def _with_tags(episode: Episode, recording: Path) -> Episode:
     )
 
 
-def _best_transcript(files: EpisodeFiles, stated_duration: float | None, transcriber: Transcriber) -> Transcript:
+def _best_transcript(files: EpisodeFiles, stated_duration: float | None, transcriber: Transcriber) -> _Chosen:
     if files.media is None:
-        return _transcript_alone(files, stated_duration)
+        return _Chosen(_transcript_alone(files, stated_duration), is_heard=False)
     if files.transcript_named:
         try:
             return _fitted(files.transcripts[0], files.media, transcriber, is_named=True)
@@ -138,7 +158,7 @@ def _best_transcript(files: EpisodeFiles, stated_duration: float | None, transcr
             logger.warning("%s It is not used.", error.cause)
         except _UnfitError as error:
             logger.warning("%s It is not used.", error)
-    return transcriber.transcribe(files.media)
+    return _Chosen(transcriber.transcribe(files.media), is_heard=True)
 
 
 def _transcript_alone(files: EpisodeFiles, stated_duration: float | None) -> Transcript:
@@ -163,7 +183,7 @@ def _transcript_alone(files: EpisodeFiles, stated_duration: float | None) -> Tra
     raise errors[0] if errors else RhapsodyError(f"{files.origin} has no audio or transcript beside it.")
 
 
-def _fitted(path: Path, recording: Path, transcriber: Transcriber, *, is_named: bool) -> Transcript:
+def _fitted(path: Path, recording: Path, transcriber: Transcriber, *, is_named: bool) -> _Chosen:
     """Read a transcript, and return it in the recording's time. Raise _UnfitError where no one shift does that."""
     duration = audio.duration(recording)
     transcript = read_transcript(path, duration=duration)
@@ -189,7 +209,7 @@ def _fitted(path: Path, recording: Path, transcriber: Transcriber, *, is_named: 
     _check_coverage(path, transcript, recording, duration, is_named=is_named)
     if not is_named:
         logger.info("%s: taking the words from %s.", recording, path.name)
-    return replace(transcript, duration=duration)
+    return _Chosen(replace(transcript, duration=duration), is_heard=verdict.outcome == "same")
 
 
 def _timeline_start(transcript: Transcript, duration: float | None) -> int:

@@ -50,6 +50,12 @@ def sound_of(turns):
     return np.concatenate(parts)
 
 
+def half_on_a_telephone(sound):
+    before, after = np.split(sound, 2)
+    band = signal.butter(4, [300, 3400], "bandpass", fs=RATE, output="sos")
+    return np.concatenate([before, signal.sosfilt(band, after)])
+
+
 def record(path, *tracks):
     """Each track is one channel's samples, or a list of channels."""
     inputs, maps = [], []
@@ -91,9 +97,7 @@ def test_one_voice_stays_one(heard):
 
 
 def test_one_voice_stays_one_when_it_moves_to_a_telephone(heard):
-    sound = sound_of("A" * 12)
-    telephone = signal.sosfilt(signal.butter(4, [300, 3400], "bandpass", fs=RATE, output="sos"), sound)
-    assert heard(np.concatenate([sound[: len(sound) // 2], telephone[len(sound) // 2 :]])) == "1" * 12
+    assert heard(half_on_a_telephone(sound_of("A" * 12))) == "1" * 12
 
 
 def test_one_voice_stays_one_when_a_chord_comes_and_goes_under_it(heard):
@@ -112,9 +116,7 @@ def test_a_count_of_one_joins_all_voices(heard):
 
 
 def test_a_count_keeps_apart_a_voice_that_would_be_joined(heard):
-    sound = sound_of("A" * 8)
-    telephone = signal.sosfilt(signal.butter(4, [300, 3400], "bandpass", fs=RATE, output="sos"), sound)
-    assert heard(np.concatenate([sound[: len(sound) // 2], telephone[len(sound) // 2 :]]), count=2) == "11112222"
+    assert heard(half_on_a_telephone(sound_of("A" * 8)), count=2) == "11112222"
 
 
 @pytest.mark.parametrize("text", ["Hello.", "Yes. No. Yes."])
@@ -190,6 +192,13 @@ def test_a_participants_file_that_is_out_of_step_gives_way_to_the_voices(tmp_pat
     assert heard_in(record(tmp_path / "a.mka", sound_of("ABABABAB")), tracks=tracks) == "12121212"
 
 
+def test_a_damaged_participants_file_gives_way_to_the_voices(tmp_path, caplog):
+    (tmp_path / "2.m4a").touch()
+    tracks = [record(tmp_path / "1.mka", sound_of("A.A.")), tmp_path / "2.m4a"]
+    assert heard_in(record(tmp_path / "a.mka", sound_of("ABAB")), tracks=tracks) == "1212"
+    assert "2.m4a" in caplog.text
+
+
 def test_a_cloud_meetings_tracks_are_its_own(tmp_path):
     names = ["Recording.m4a", "Recording_separate1.m4a", "Recording_separate2.m4a"]
     paths = [tmp_path / f"GMT2026010{day}-150000_{name}" for day in (5, 6) for name in names]
@@ -228,6 +237,18 @@ def test_a_transcript_of_paragraphs_gets_no_speakers(beside, caplog):
     paragraphs = [" ".join(lines(12)[:6]), " ".join(lines(12)[6:])]
     assert {word.speaker for word in beside(srt_of(paragraphs, 24), find_speakers=True).words} == {None}
     assert "too few timestamps" in caplog.text
+
+
+def test_a_transcript_that_was_not_heard_in_its_recording_gets_no_speakers(beside, monkeypatch):
+    monkeypatch.setattr(loading, "check_against_audio", lambda *_: Verdict("unchecked", reason="all is music"))
+    assert {word.speaker for word in beside(srt_of(lines(12)), find_speakers=True).words} == {None}
+
+
+def test_our_own_labels_are_known_for_found_voices_when_read_back(tmp_path):
+    words = [*words_of(TURN, speaker="Speaker 1"), *words_of("I see.", 5, speaker="Speaker 2")]
+    for suffix, write in (("srt", to_srt), ("vtt", to_vtt), ("txt", to_text)):
+        (tmp_path / f"a.{suffix}").write_text(write(words), encoding="utf-8")
+    assert load_episode(find_episodes(tmp_path / "a.vtt")[0]).diarized
 
 
 def test_a_dataset_gets_no_speakers(beside):

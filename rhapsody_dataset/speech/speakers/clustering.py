@@ -9,6 +9,7 @@ from scipy.optimize import nnls
 from rhapsody_dataset.speech.speakers.encoder import WINDOW_FRAMES, at_standard_level, embed, unit
 from rhapsody_dataset.speech.speakers.spectrogram import Spectrogram
 from rhapsody_dataset.speech.speakers.turns import Pieces, likeliest_speakers
+from rhapsody_dataset.utils.terminal import progress
 
 # The thresholds were chosen on the tuning set of benchmarks/speakers.py.
 _SAME_VOICE = 0.90
@@ -44,7 +45,9 @@ class Voices:
 
     def __init__(self, pieces: Pieces, spectrogram: Spectrogram, count: int | None = None) -> None:
         self._pieces, self._spectrogram = pieces, spectrogram
-        self._vectors = embed(spectrogram.read(*window) for window in pieces.windows)
+        self._vectors = embed(
+            spectrogram.read(*window) for window in progress(pieces.windows, "Telling the voices apart")
+        )
         self._is_telling = np.bincount(pieces.phrases, pieces.seconds)[pieces.phrases] >= _MIN_PHRASE_S
         self._groups = np.zeros(len(pieces.firsts), int)
         self._centres = unit(self._vectors.sum(0, keepdims=True))

@@ -1,6 +1,7 @@
 """From a recording and its timed words to each word's speaker."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -10,13 +11,21 @@ from rhapsody_dataset import audio
 from rhapsody_dataset.episode import Word
 from rhapsody_dataset.speaker_labels import numbered_label
 from rhapsody_dataset.speech.speakers.clustering import Voices
-from rhapsody_dataset.speech.speakers.microphones import find_microphones, frame_powers, speakers_by_microphone
+from rhapsody_dataset.speech.speakers.microphones import (
+    Microphones,
+    find_microphones,
+    frame_powers,
+    speakers_by_microphone,
+)
 from rhapsody_dataset.speech.speakers.spectrogram import Spectrogram
 from rhapsody_dataset.speech.speakers.timbre import timbre_scores
 from rhapsody_dataset.speech.speakers.turns import Pieces, change_costs, likeliest_speakers, split_pieces, word_seconds
 from rhapsody_dataset.tracks import channel_blocks, has_several_signals, in_step, to_mono
 from rhapsody_dataset.utils import cache
+from rhapsody_dataset.utils.errors import RhapsodyError
 from rhapsody_dataset.utils.terminal import progress
+
+logger = logging.getLogger(__name__)
 
 REVISION = 1
 """Raise it whenever the same sound and words would get other speakers."""
@@ -70,8 +79,7 @@ class Diarizer:
             for block in progress(blocks, f"Finding the speakers of {self._media.name}", bar_format="{desc} {elapsed}"):
                 self.hear(block)
         pieces = split_pieces(words)
-        found = (find_microphones(words, pieces, powers) for powers in self._channel_powers())
-        microphones = next(filter(None, found), None)
+        microphones = self._by_track_file(words, pieces) or self._by_channel(words, pieces)
         if microphones and self._count == len(np.unique(microphones.loudest)):
             return microphones.loudest
         voices = self._by_voice(words, pieces)
@@ -79,15 +87,21 @@ class Diarizer:
             return speakers_by_microphone(microphones, voices, word_seconds(words))
         return voices
 
-    def _channel_powers(self) -> Iterator[Iterator[np.ndarray]]:
-        """Yield the powers of each set of channels that might be one for each speaker."""
-        if len(self._tracks) > 1:
+    def _by_track_file(self, words: Sequence[Word], pieces: Pieces) -> Microphones | None:
+        if len(self._tracks) < 2:
+            return None
+        try:
             streams = [(block[:, None] for block in audio.stream(track)) for track in self._tracks]
-            yield (frame_powers(np.hstack(blocks)) for blocks in in_step(streams, [1] * len(streams)))
+            powers = [frame_powers(np.hstack(blocks)) for blocks in in_step(streams, [1] * len(streams))]
+        except RhapsodyError as error:
+            logger.warning("%s The speakers of %s are found without its separate tracks.", error, self._media)
+            return None
+        return find_microphones(words, pieces, powers)
+
+    def _by_channel(self, words: Sequence[Word], pieces: Pieces) -> Microphones | None:
         if has_several_signals(self._media):
-            yield map(frame_powers, channel_blocks(self._media))
-        else:
-            yield iter(self._stereo_powers)
+            return find_microphones(words, pieces, map(frame_powers, channel_blocks(self._media)))
+        return find_microphones(words, pieces, self._stereo_powers)
 
     def _by_voice(self, words: Sequence[Word], pieces: Pieces) -> np.ndarray:
         costs = change_costs(words)
