@@ -107,6 +107,12 @@ def test_one_voice_stays_one_when_a_chord_comes_and_goes_under_it(heard):
     assert heard(sound + 0.3 * chord * sound.std() / chord.std()) == "1" * 12
 
 
+def test_speech_that_is_played_again_adds_no_voice(tmp_path):
+    words = words_of(" ".join(" ".join(f"word{turn}{at}" for at in range(10)) + "." for turn in [*range(8)] * 4))
+    with Diarizer(record(tmp_path / "a.mka", np.tile(sound_of("AABAABBA"), 4))) as diarizer:
+        assert numbers_of(diarizer.labelled(words)) == "11211221" * 4
+
+
 def test_loudness_does_not_change_the_speakers(heard):
     assert heard(sound_of("ABAB") / 100) == "1212"
 

@@ -27,6 +27,8 @@ _MAX_CROSSTALK_SHARE = 0.7
 
 # The vector of a shorter phrase says more about its word than about its voice.
 _MIN_PHRASE_S = 1.0
+# A teaser or a jingle that is played again and again would make a tight group, like a voice of its own.
+_SAME_SOUND = 0.9
 _MIN_VOICE_S, _MIN_VOICE_SHARE = 3.0, 0.004
 _MIN_FIRST_GROUPS, _MAX_FIRST_GROUPS, _PHRASES_PER_GROUP = 4, 16, 4
 # Ward's method takes memory for every pair.
@@ -45,10 +47,12 @@ class Voices:
 
     def __init__(self, pieces: Pieces, spectrogram: Spectrogram, count: int | None = None) -> None:
         self._pieces, self._spectrogram = pieces, spectrogram
-        self._vectors = embed(
-            spectrogram.read(*window) for window in progress(pieces.windows, "Telling the voices apart")
-        )
-        self._is_telling = np.bincount(pieces.phrases, pieces.seconds)[pieces.phrases] >= _MIN_PHRASE_S
+        windows = progress(pieces.windows, "Telling the voices apart")
+        self._vectors = embed(spectrogram.read(*window) for window in windows)
+        is_long = np.bincount(pieces.phrases, pieces.seconds)[pieces.phrases] >= _MIN_PHRASE_S
+        sounds_the_same = np.einsum("pd,pd->p", self._vectors, self._vectors[pieces.originals]) >= _SAME_SOUND
+        is_replay = sounds_the_same & (pieces.originals < np.arange(len(pieces.firsts)))
+        self._is_telling = is_long & ~is_replay
         self._groups = np.zeros(len(pieces.firsts), int)
         self._centres = unit(self._vectors.sum(0, keepdims=True))
         if self._is_telling.any():
@@ -72,7 +76,7 @@ class Voices:
     def _regroup(self, centres: np.ndarray) -> None:
         """Give each piece to one of these centres, and move them there. One that gets too little is dropped."""
         seconds = self._pieces.seconds
-        least = max(_MIN_VOICE_S, _MIN_VOICE_SHARE * seconds.sum())
+        least = max(_MIN_VOICE_S, _MIN_VOICE_SHARE * seconds[self._is_telling].sum())
         self._centres = centres
         while True:
             self._groups = likeliest_speakers(self.scores() * seconds[:, None], self._pieces.change_costs)

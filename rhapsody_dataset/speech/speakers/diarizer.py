@@ -27,8 +27,8 @@ from rhapsody_dataset.utils.terminal import progress
 
 logger = logging.getLogger(__name__)
 
-REVISION = 1
-"""Raise it whenever the same sound and words would get other speakers."""
+# Raise it whenever the same sound and words would get other speakers.
+_REVISION = 2
 
 
 class Diarizer:
@@ -66,7 +66,7 @@ class Diarizer:
             return ()
         sounds = [audio.sound_key(self._media), *map(cache.content_hash, self._tracks)]
         said = [(word.text, word.start, word.end) for word in words]
-        entry = cache.cache_path("speakers", REVISION, sounds, self._count, said)
+        entry = cache.cache_path("speakers", _REVISION, sounds, self._count, said)
         speakers = cache.cached_arrays(entry, lambda: {"speakers": self._speakers(words)})["speakers"].tolist()
         labels = {speaker: numbered_label(number) for number, speaker in enumerate(dict.fromkeys(speakers), 1)}
         return tuple(word._replace(speaker=labels[speaker]) for word, speaker in zip(words, speakers, strict=True))

@@ -9,6 +9,7 @@ import numpy as np
 
 from rhapsody_dataset.episode import Word
 from rhapsody_dataset.speech.speakers.encoder import WINDOW_S
+from rhapsody_dataset.words import normalize_word
 
 _SENTENCE_MARKS = tuple(".?!…。？！")
 _CLAUSE_MARKS = tuple(",;:-–—，、")
@@ -18,6 +19,7 @@ _LONG_PAUSE_S, _SHORT_PAUSE_S = 0.5, 0.2
 _AT_SENTENCE, _AT_CLAUSE, _WITHIN_PHRASE = 0.2, 0.4, 1.5
 _MIN_PHRASE_S, _MAX_PHRASE_S = 1.5, 4.8
 _MIN_WORD_S = 0.05
+_RUN_WORDS = 4
 
 
 class Pieces(NamedTuple):
@@ -35,6 +37,8 @@ class Pieces(NamedTuple):
     """Of a change of speaker before it."""
     lengths: np.ndarray
     """How many words it has."""
+    originals: np.ndarray
+    """The first piece in which a run of its words was said. Mostly that is itself."""
 
     def by_word(self, values: np.ndarray) -> np.ndarray:
         """Repeat each piece's value for each of its words."""
@@ -75,7 +79,19 @@ def split_pieces(words: Sequence[Word]) -> Pieces:
             windows.append((window_start, min(window_start + WINDOW_S, end)))
     seconds = np.add.reduceat(word_seconds(words), firsts)
     lengths = np.diff([*firsts, len(words)])
-    return Pieces(np.array(firsts), seconds, np.array(phrases), np.array(windows), costs[firsts], lengths)
+    originals = _originals(words, firsts, lengths)
+    return Pieces(np.array(firsts), seconds, np.array(phrases), np.array(windows), costs[firsts], lengths, originals)
+
+
+def _originals(words: Sequence[Word], firsts: Sequence[int], lengths: np.ndarray) -> np.ndarray:
+    texts = [normalize_word(word.text) for word in words]
+    first_said: dict[str, int] = {}
+    originals = []
+    for piece, (first, length) in enumerate(zip(firsts, lengths, strict=True)):
+        runs = (" ".join(texts[at : at + _RUN_WORDS]) for at in range(first, first + length))
+        earlier = [first_said.setdefault(run, piece) for run in runs]
+        originals.append(earlier[len(earlier) // 2])
+    return np.array(originals)
 
 
 def _phrase_firsts(words: Sequence[Word], costs: np.ndarray) -> list[int]:
