@@ -29,7 +29,7 @@ from rhapsody_studio.text.annotation import annotate
 from corpora import REPORTING_SHOWS, editors_episode, records
 from writer_examples import REPORTING_CHAPTERED_SHOWS, TUNING_SHOWS
 
-SUMMARIES, TITLES, CHAPTERED_EPISODES = 30, 100, 12
+SUMMARIES, TITLES, CHAPTERED_EPISODES = 30, 100, 8
 _CLIPS = 5
 _CREATORS_TITLES = 40
 _SHEET_WORDS = 9000
@@ -90,7 +90,7 @@ def episode_items(record: dict, writers: dict[str, Writer], *, clips: bool) -> I
         lines = []
         for name, each in written.items():
             title = each.chapters[at].title
-            lines.append(Written("chapter title", name, title, title == quoted.chapters[at].title))
+            lines.append(Written("chapter title", name, title, title == quoted.chapters[at].title and " " in title))
             points = [point.title for point in each.takeaways if start <= point.start < end]
             lines += [Written("takeaway", name, point, point.startswith("“")) for point in points]
         yield Item(f"CHAPTER of {heading}", said(text, start, end), lines)

@@ -203,7 +203,7 @@ class Highlighter:
         sentences = [] if needs_punctuation(heard.words) else split_sentences(heard.words)
         with embedding_meanwhile([sentence.text for sentence in sentences]):
             replay = self.analyser.replay(heard)
-        annotated = ready_to_cut(annotate(heard, settings.skip))
+            annotated = ready_to_cut(annotate(heard, settings.skip))
         episode, source = annotated.episode, files.media or Path(heard.origin)
         digest = cache.content_hash(source)
         selection = Selection(

@@ -9,4 +9,4 @@ TRAILER_METHODS = ("highlights", "anchors", "textrank")
 
 def default_writer() -> str:
     """Return the writer to use where none is given."""
-    return os.environ.get("RHAPSODY_WRITER") or "quote"
+    return os.environ.get("RHAPSODY_WRITER") or "local"

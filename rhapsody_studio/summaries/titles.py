@@ -9,7 +9,7 @@ import numpy as np
 from rhapsody_dataset import Sentence
 from rhapsody_dataset.sentences import is_finished
 from rhapsody_studio.summaries.writing.passages import Passage, sentence_weights
-from rhapsody_studio.summaries.writing.terms import content_words
+from rhapsody_studio.summaries.writing.terms import content_words, stem
 
 MAX_TITLE_CHARACTERS = 100
 """YouTube's limit. Past 72, a title counts as long."""
@@ -26,6 +26,7 @@ _UNCLEAN = re.compile(
 )
 # These count against a sentence whose weight among the passage's is from 0 to 1.
 _FAULT_COST, _EMPTY_COST, _LENGTH_COST_A_CHARACTER = 0.5, 1.0, 0.025
+_GIST_GAIN = 1.2
 _MIN_CONTENT_WORDS = 2
 
 
@@ -42,17 +43,24 @@ def title_of(sentences: Sequence[Sentence], taken: Collection[str] = ()) -> str:
     return title[: MAX_TITLE_CHARACTERS - 1] + "…" if shortened == "…" else shortened
 
 
-def quoted_point(passage: Passage) -> tuple[float, str]:
-    """Return when the sentence starts that best makes a passage's point, and that sentence in quotation marks."""
-    ranked = _ranked(passage, _POINT_CHARACTERS)
+def quoted_point(passage: Passage, gist: str = "") -> tuple[float, str]:
+    """Return when the sentence starts that best makes a passage's point, and that sentence in quotation marks.
+
+    A sentence counts for more as it holds the words of `gist`, a model's own statement of the point.
+    """
+    wanted = set(map(stem, content_words(gist)))
+    shares = [
+        len(wanted.intersection(map(stem, content_words(text)))) / max(len(wanted), 1) for text in passage.printed
+    ]
+    ranked = _ranked(passage, _POINT_CHARACTERS, _GIST_GAIN * np.array(shares))
     best = next((at for at in ranked if not passage.printed[at].endswith("?")), ranked[0])
     return passage.sentences[best].start, f"“{passage.printed[best]}”"
 
 
-def _ranked(passage: Passage, characters: range) -> list[int]:
+def _ranked(passage: Passage, characters: range, gains: np.ndarray | float = 0.0) -> list[int]:
     """Return the sentences' indices, from the one that is most worth quoting at this length."""
     weights = np.array(sentence_weights(passage.printed))
-    merits = weights / (weights.max() or 1.0)
+    merits = weights / (weights.max() or 1.0) + gains
     for at, (sentence, text) in enumerate(zip(passage.sentences, passage.printed, strict=True)):
         is_whole = is_finished(sentence) and (at == 0 or is_finished(passage.sentences[at - 1]))
         faults = len(_NEEDS_ITS_NEIGHBOURS.findall(text)) + len(_UNCLEAN.findall(text)) + text.count('"') % 2

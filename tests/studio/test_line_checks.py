@@ -2,7 +2,7 @@ import pytest
 
 from rhapsody_studio.summaries.writing import description
 from rhapsody_studio.summaries.writing.checks import Evidence
-from rhapsody_studio.summaries.writing.choosing import SMALL_MODEL, Line, best_line, fault
+from rhapsody_studio.summaries.writing.choosing import Line, best_line, best_subject, fault
 from rhapsody_studio.summaries.writing.drafts import Draft
 
 SAID = [
@@ -61,8 +61,8 @@ def test_an_invention_is_found(evidence, line, invention):
         ("title", "How the mites killed the queen", "a negation that differs"),
         ("title", "Sugar syrup never keeps a colony alive", "a negation that differs"),
         ("title", "The secret economics of urban farming", "too many words that are not said"),
-        ("point", "Lovell will close the shop for good.", "a dropped hedge"),
-        ("point", "The colony was lost to the winter syrup.", "words that are not said together"),
+        ("title", "Lovell will close the shop", "a dropped hedge"),
+        ("topic", "Lovell's rotten frames", "words that are not said together"),
         ("title", "Why he lost the hives", "its form"),
         ("title", "Buy honey at https://honey.example", "its form"),
         ("topic", "Honey and selling honey", "a repeated word"),
@@ -70,12 +70,24 @@ def test_an_invention_is_found(evidence, line, invention):
     ],
 )
 def test_a_line_that_changes_the_meaning_or_reads_badly_has_a_fault(evidence, task, line, cause):
-    assert fault(task, line, evidence, SMALL_MODEL) == cause
+    assert fault(task, Draft(line, -1.0), evidence) == cause
 
 
 def test_the_likeliest_draft_without_a_fault_is_chosen(evidence):
     drafts = [Draft("Selling honey in Tokyo", -0.1), Draft("selling honey in Kyoto.", -0.5), Draft("A weak colony", -2)]
-    assert best_line("title", drafts, evidence, SMALL_MODEL).text == "Selling honey in Kyoto"
+    assert best_line("title", drafts, evidence).text == "Selling honey in Kyoto"
+
+
+def test_words_that_were_said_together_win_over_a_likelier_draft(evidence):
+    assert (
+        best_line("topic", [Draft("Rotten honey", -2.0), Draft("Rotten frames", -3.0)], evidence).text
+        == "Rotten frames"
+    )
+
+
+def test_a_subject_is_not_just_one_chapters_topic():
+    drafts = [Draft("Feeding syrup", -1.0), Draft("Hives in winter", -2.0)]
+    assert best_subject(drafts, "Winter", ["Why hives fail", "Feeding syrup", "Moving hives"]) == "Hives in winter"
 
 
 TOPICS = [

@@ -9,6 +9,8 @@ from rhapsody_studio.summaries.creators_chapters import creators_chapters
 from rhapsody_studio.summaries.episode_text import EpisodeText
 from rhapsody_studio.summaries.show_notes import show_notes
 from rhapsody_studio.summaries.writing import local_model
+from rhapsody_studio.summaries.writing.drafts import Draft
+from rhapsody_studio.summaries.writing.lines import Lines
 from rhapsody_studio.summaries.writing.passages import Passage
 from rhapsody_studio.summaries.writing.writer import Writer
 from tests.helpers import chatter, episode_of, mixed_lines, refused, srt_of, succeeded, words_of
@@ -38,6 +40,18 @@ def test_the_quote_writer_gives_whole_sentences():
     title, post = write(Writer("quote")).clips[0]
     assert title == "Most hives die in the spring"
     assert post == "“Sugar syrup keeps a weak colony alive until the first flowers open.”"
+
+
+def test_a_clips_title_that_the_local_model_is_unsure_of_gives_way_to_a_quotation():
+    clip = passage(CLIP)
+    lines = Lines({("title", clip): [Draft("Sugar syrup for a weak colony", -12.0)]})
+    assert lines.for_clips([clip])[0].title == "Most hives die in the spring"
+
+
+def test_the_local_models_point_only_chooses_the_sentence_to_quote():
+    clip = passage(f"{CLIP} Mice creep into a hive through any gap that is wider than a pencil.")
+    lines = Lines({("point", clip): [Draft("Mice never creep through a gap like a pencil.", -1.0)]})
+    assert lines.for_clips([clip])[0].post == "“Mice creep into a hive through any gap that is wider than a pencil.”"
 
 
 @pytest.mark.network

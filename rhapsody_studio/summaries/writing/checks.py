@@ -1,8 +1,9 @@
 """Checking a written line against the words that it was written from."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from rhapsody_studio.summaries.writing.terms import content_words, is_common, stem, words_of
@@ -78,6 +79,15 @@ class Evidence:
         runs = [(first, first + size) for size in range(1, _WINDOW_SENTENCES + 1) for first in range(count - size + 1)]
         return max((Support(*run, self._share(stems, *run)) for run in runs), key=lambda found: found.share)
 
+    def widest_gap(self, line: str) -> float:
+        """Return how many words apart, at most, a line's neighbouring content words are said in one sentence.
+
+        It is infinite if two of them share no sentence: the line then makes a link that the speaker did not, as
+        "Lovell's visit" does of "Lovell wants the island. That explains the visit." A list's items need no link.
+        """
+        items = (_ordered_stems(item) for item in re.split(r",| and | versus | vs\.? ", line))
+        return max((self._gap(*pair) for stems in items for pair in pairwise(stems)), default=0)
+
     def turns_round(self, line: str) -> bool:
         """Whether a line denies what its support asserts, or asserts what that denies."""
         if _is_open_question(line):
@@ -93,6 +103,16 @@ class Evidence:
         first, stop, _ = self.support(line)
         is_hedged = any(_HEDGE.fullmatch(token) for tokens in self._sentences[first:stop] for token in tokens)
         return is_hedged and not _is_open_question(line) and not any(map(_HEDGE.fullmatch, _tokens(line)))
+
+    def _gap(self, one: str, other: str) -> float:
+        gaps = (
+            abs(at - other_at)
+            for tokens, stems in zip(self._sentences, self._stems, strict=True)
+            if one in stems and other in stems
+            for (at, first), (other_at, second) in product(enumerate(map(stem, tokens)), repeat=2)
+            if (first, second) == (one, other)
+        )
+        return min(gaps, default=math.inf)
 
     def _share(self, stems: set[str], first: int, stop: int) -> float:
         return len(stems & set().union(*self._stems[first:stop])) / len(stems) if stems else 0.0
@@ -170,8 +190,12 @@ def _is_number(token: str) -> bool:
     return bool(token[:1].isdigit() or _AMOUNTS.fullmatch(token))
 
 
+def _ordered_stems(line: str) -> list[str]:
+    return [stem(_AS_DIGITS.get(word, word.replace(",", ""))) for word in content_words(line)]
+
+
 def _content_stems(line: str) -> set[str]:
-    return {stem(_AS_DIGITS.get(word, word.replace(",", ""))) for word in content_words(line)}
+    return set(_ordered_stems(line))
 
 
 def _after(wanted: str, tokens: Sequence[str]) -> Iterator[list[str]]:

@@ -1,9 +1,9 @@
 """Choosing among a model's drafts the best that is well formed and keeps to its passage, or none."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rhapsody_studio.summaries.writing.checks import Evidence, names_in
@@ -23,24 +23,13 @@ _SPEAKER = re.compile(r"\b(?:I|[Mm]y|me|[Tt]he (?:speaker|guest|host))\b")
 _THIRD_PERSON = re.compile(r"\b(?:s?he|his|her|him)\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Strictness:
-    """The least shares of a line's content words that must be said."""
-
-    anywhere: float
-    """In its passage."""
-    of_a_point: float
-    """In three neighbouring sentences, for a point."""
-    with_a_name: float
-    """In three neighbouring sentences, for a title or a point that names somebody or something."""
-    lean: float
-    """What saying them all is worth, in a draft's mean log probability."""
-
-
-SMALL_MODEL = Strictness(anywhere=0.66, of_a_point=0.8, with_a_name=0.75, lean=0.5)
-"""It goes wrong where it strays from the speaker's words."""
-LARGE_MODEL = Strictness(anywhere=0.25, of_a_point=0.34, with_a_name=0.34, lean=0.0)
-"""It can be left to paraphrase."""
+# The least share of a line's content words that its passage must hold. A large model can be left to paraphrase.
+_MIN_SAID_BY_SMALL_MODEL, _MIN_SAID = 0.66, 0.25
+_MIN_SAID_TOGETHER = 0.34
+_MIN_BROAD = 0.75
+# These add to a local draft's log probability. They are a regression on model-labelled drafts: see adapter/README.md.
+_LINKED_GAIN, _CLOSE_GAIN, _NAME_COST = 0.5, 1.2, 0.7
+_CLOSE_WORDS = 4
 
 
 class Line(NamedTuple):
@@ -48,50 +37,75 @@ class Line(NamedTuple):
 
     text: str
     merit: float
-    """Compares between the lines of one model and task."""
+    """The higher, the likelier that it is usable and true. It is 0 for all of a large model's."""
 
 
-def best_line(task: Task, drafts: Iterable[Draft], evidence: Evidence, strictness: Strictness) -> Line | None:
-    """Return the likeliest draft that has no fault, with a lean toward those that keep to the words said."""
-    lines = [Line(_finished(task, text), log_probability) for text, log_probability in drafts]
-    sound = [line for line in lines if not fault(task, line.text, evidence, strictness)]
-    ranked = [Line(text, merit + strictness.lean * evidence.share_said(text)) for text, merit in sound]
-    return max(ranked, key=lambda line: line.merit, default=None)
+def best_line(task: Task, drafts: Iterable[Draft], evidence: Evidence) -> Line | None:
+    """Return the draft without a fault that has most merit, or the first of equals."""
+    finished = (draft._replace(text=_finished(task, draft.text)) for draft in drafts)
+    lines = [Line(draft.text, _merit(draft, evidence)) for draft in finished if not fault(task, draft, evidence)]
+    return max(lines, key=lambda line: line.merit, default=None)
 
 
-def fault(task: Task, line: str, evidence: Evidence, strictness: Strictness) -> str | None:
-    """Return why a line may not be published, or None."""
+def fault(task: Task, draft: Draft, evidence: Evidence) -> str | None:
+    """Return why a draft may not be published, or None."""
+    line, is_local = draft.text, draft.log_probability is not None
     if len(line.split()) not in _WORDS[task] or len(line) > _MAX_CHARACTERS[task]:
         return "its length"
     before_pronoun, *after = _THIRD_PERSON.split(line)
     if _MARKUP_OR_ADDRESS.search(line) or _SPEAKER.search(line) or (after and not names_in(before_pronoun)):
         return "its form"
-    uses = Counter(map(stem, content_words(line)))
-    if max(uses.values(), default=0) > (2 if task == "point" else 1):
+    if is_local and max(Counter(map(stem, content_words(line))).values(), default=0) > 1:
         return "a repeated word"
     if invention := evidence.invention(line):
         return f"{invention}, which is not said"
-    if evidence.share_said(line) < strictness.anywhere:
+    if evidence.share_said(line) < (_MIN_SAID_BY_SMALL_MODEL if is_local else _MIN_SAID):
         return "too many words that are not said"
-    if task == "subject":
-        return None
-    if evidence.turns_round(line):
+    return None if task == "subject" else _changed_meaning(task, line, evidence, is_local=is_local)
+
+
+def best_subject(drafts: Iterable[Draft], title: str, topics: Sequence[str]) -> str | None:
+    """Return the likeliest draft that is about a whole episode: its words are in the title or in several topics."""
+    uses = Counter(term for topic in topics for term in set(map(stem, content_words(topic))))
+    broad = {*map(stem, content_words(title)), *(term for term, count in uses.items() if count > 1)}
+    for draft in drafts:
+        line = draft._replace(text=_finished("subject", draft.text))
+        is_broad = [stem(word) in broad for word in content_words(line.text)]
+        if sum(is_broad) >= _MIN_BROAD * len(is_broad) and not fault("subject", line, Evidence([title, *topics])):
+            return line.text
+    return None
+
+
+def _changed_meaning(task: Task, line: str, evidence: Evidence, *, is_local: bool) -> str | None:
+    is_claim = task != "topic" or line.startswith(("Why ", "How "))
+    has_name = bool(names_in(line))
+    if is_claim and evidence.turns_round(line):
         return "a negation that differs"
-    has_name, share = bool(names_in(line)), evidence.support(line).share
-    if (task == "point" and share < strictness.of_a_point) or (
-        has_name and task != "topic" and share < strictness.with_a_name
-    ):
+    if is_local and has_name and evidence.widest_gap(line) == math.inf:
         return "words that are not said together"
-    if has_name and task == "point" and evidence.drops_a_hedge(line):
+    if is_claim and (has_name or task == "point") and evidence.support(line).share < _MIN_SAID_TOGETHER:
+        return "words that are not said together"
+    if is_claim and has_name and evidence.drops_a_hedge(line):
         return "a dropped hedge"
     return None
+
+
+def _merit(draft: Draft, evidence: Evidence) -> float:
+    if draft.log_probability is None:
+        return 0.0
+    merit, gap = draft.log_probability, evidence.widest_gap(draft.text)
+    if gap < math.inf:
+        merit += _LINKED_GAIN
+    if gap <= _CLOSE_WORDS:
+        merit += _CLOSE_GAIN
+    return merit - _NAME_COST if names_in(draft.text) else merit
 
 
 def _finished(task: Task, text: str) -> str:
     """Give a line its capital, and a point its full stop. "iPhone" keeps its spelling."""
     text = " ".join(text.split())
     if task != "point":
-        text = text.removesuffix(".")
+        text = re.sub(r"(?<!\.\w)\.$", "", text)  # "U.S." keeps its own
     elif text[-1:].isalnum():
         text += "."
     return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text

@@ -8,10 +8,10 @@ from rhapsody_studio.summaries.writing.choosing import Line
 from rhapsody_studio.summaries.writing.terms import content_words, is_common, stem, words_of
 from rhapsody_studio.text.keyphrases import listed
 
-_WORDS_A_TOPIC = 16
+_WORDS_A_TOPIC = 20
 _TOPICS_A_SENTENCE = 3
 # A topic with "and" in it muddles a list.
-_LIST_COST = 0.15
+_LIST_COST = 1.0
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bSen)(?<!\bProf)([.?!][\"”]?) (?=\W?[A-Z0-9])"
 )
@@ -51,7 +51,9 @@ def _distinct(topics: Sequence[Line], subject: str) -> list[Line]:
     covered = [set(map(stem, content_words(subject)))]
     for line in sorted(topics, key=lambda line: _LIST_COST * (" and " in line.text) - line.merit):
         stems = set(map(stem, content_words(line.text)))
-        if not re.search(r"[,?:!]", line.text) and all(2 * len(stems & others) < len(stems) for others in covered):
+        if not re.search(r"[,?:!]|\b[Yy]our?\b", line.text) and all(
+            2 * len(stems & others) < len(stems) for others in covered
+        ):
             chosen.append(line)
             covered.append(stems)
     return chosen
@@ -65,13 +67,12 @@ def _prose(people: Sequence[str], subject: str | None, topics: Sequence[str]) ->
     if len(people) > 1:
         opening = f"{listed(people)} discuss"
     else:  # one name may be the host's, while a guest does the talking
-        opening = f"This episode with {people[0]} is about" if people else "This episode is about"
-    sentences = [f"{opening} {_mid_sentence(subject) if subject else groups.pop(0)}."]
-    leads = ["The episode covers" if len(people) > 1 else "It covers", "It also looks at"]
-    if not subject:
-        leads[0] = leads[0].replace("covers", "also covers")
-    sentences += [f"{leads[at % 2]} {group}." for at, group in enumerate(groups)]
-    return " ".join(sentences)
+        opening = " ".join(["This episode", *(f"with {name}" for name in people), "is about" if subject else "covers"])
+    sentences = [f"{opening} {_mid_sentence(subject) if subject else groups.pop(0)}"]
+    it = "The episode" if len(people) > 1 else "It"
+    leads = [f"{it} covers", "It also looks at"] if subject else [f"{it} also looks at", "It goes on to"]
+    sentences += [f"{leads[at % 2]} {group}" for at, group in enumerate(groups)]
+    return " ".join(f"{sentence.removesuffix('.')}." for sentence in sentences)
 
 
 def _series(items: Sequence[str]) -> str:

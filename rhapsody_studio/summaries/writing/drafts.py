@@ -18,8 +18,8 @@ class Draft(NamedTuple):
     """A line that a model offers."""
 
     text: str
-    log_probability: float = 0.0
-    """The mean over its tokens, where the model tells."""
+    log_probability: float | None = None
+    """Of the whole line. Only the local model tells."""
 
 
 def outline(title: str, topics: Sequence[str]) -> str:

@@ -13,11 +13,13 @@ from rhapsody_studio.summaries.writing.drafts import Draft, Request, Task
 from rhapsody_studio.summaries.writing.merging import ADAPTER, TOKENIZER, merge, merged_folder
 from rhapsody_studio.summaries.writing.prompts import END_OF_TURN, Prompts
 
-_BEAMS = 4
+# A point only leads to the sentence that is quoted, so one draft of it is enough.
+_BEAMS: dict[Task, int] = {"topic": 4, "title": 4, "point": 1, "subject": 4}
 _NEW_TOKENS: dict[Task, tuple[int, int]] = {"topic": (4, 16), "title": (6, 20), "point": (10, 36), "subject": (3, 22)}
 # Text that is not words can make a token of every character.
 _MAX_MATERIAL_TOKENS = 600
-_MAX_WORKERS = 4
+# Each worker takes about 0.5 GB.
+_MAX_WORKERS = 2
 
 
 class LocalModel:
@@ -32,7 +34,7 @@ class LocalModel:
         self._loaded: tuple[Any, Prompts] | None = None
 
     def drafts(self, requests: Sequence[Request]) -> list[list[Draft]]:
-        """Return each request's drafts, the likeliest as a whole first.
+        """Return each request's drafts, the likeliest first.
 
         Raises:
             SetupError: If any is new, and the model cannot be had.
@@ -58,8 +60,8 @@ class LocalModel:
         return generator.generate_batch(
             [list(map(prompts.tokenizer.id_to_token, ids))],
             asynchronous=True,
-            beam_size=_BEAMS,
-            num_hypotheses=_BEAMS,
+            beam_size=_BEAMS[request.task],
+            num_hypotheses=_BEAMS[request.task],
             min_length=fewest,
             max_length=most,
             # With a penalty, the search ends when any four drafts have, though the best one may still be going on.
@@ -75,7 +77,7 @@ class LocalModel:
         tokenizer = self._model()[1].tokenizer
         hypotheses = zip(result.sequences, result.sequences_ids, result.scores, strict=True)
         return [
-            Draft(tokenizer.decode(ids[:-1]).strip(), round(score / len(ids), 4))
+            Draft(tokenizer.decode(ids[:-1]).strip(), round(score, 4))
             for tokens, ids, score in hypotheses
             if tokens[-1:] == [END_OF_TURN]
         ]

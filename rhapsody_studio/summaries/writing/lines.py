@@ -1,0 +1,82 @@
+"""From an episode's drafts to its titles, post copy and takeaways. Each is the best draft, or else a quotation."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from rhapsody_dataset import Chapter
+from rhapsody_dataset.speaker_labels import is_placeholder
+from rhapsody_studio.summaries.chapters import Section
+from rhapsody_studio.summaries.titles import quoted_point, title_of
+from rhapsody_studio.summaries.writing.checks import Evidence
+from rhapsody_studio.summaries.writing.choosing import Line, best_line
+from rhapsody_studio.summaries.writing.drafts import Draft, Task
+from rhapsody_studio.summaries.writing.passages import Passage
+
+Job: TypeAlias = tuple[Task, Passage]
+
+# Under this, a clip does better with a quotation. A chapter never does, since no sentence stands for five minutes.
+_MIN_CLIP_MERIT = -6.5
+
+
+class ClipLines(NamedTuple):
+    """What is written for a clip."""
+
+    title: str
+    post: str
+
+
+class Lines:
+    """Chooses among the drafts of each job. A job may have none."""
+
+    def __init__(self, drafts: Mapping[Job, Sequence[Draft]]) -> None:
+        self._drafts = drafts
+
+    def topics(self, passages: Sequence[Passage]) -> list[Line]:
+        """Return the topics of those passages that have one that passed."""
+        return [line for passage in passages if (line := self._best("topic", passage))]
+
+    def chapters(self, parts: Sequence[Section]) -> list[Chapter]:
+        """Title the parts that have no title, each differently."""
+        made: list[Chapter] = []
+        for start, title, passage in parts:
+            taken = [chapter.title for chapter in made]
+            made.append(Chapter(start, self._title(passage, taken) if passage and not title else title))
+        return made
+
+    def for_clips(self, clips: Sequence[Passage]) -> list[ClipLines]:
+        """Return each clip's lines, with no title twice."""
+        made: list[ClipLines] = []
+        for clip in clips:
+            title = self._title(clip, [lines.title for lines in made], _MIN_CLIP_MERIT)
+            made.append(ClipLines(title, self._point(clip).title))
+        return made
+
+    def takeaways(self, passages: Sequence[Passage]) -> list[Chapter]:
+        """Return each passage's point, in order of time."""
+        return sorted({point.title: point for point in map(self._point, passages)}.values())
+
+    def _title(self, passage: Passage, taken: Collection[str], min_merit: float = -math.inf) -> str:
+        lines = [self._best("title", passage, taken), self._best("topic", passage, taken)]
+        best = max(filter(None, lines), key=lambda line: line.merit, default=None)
+        return best.text if best and best.merit >= min_merit else title_of(passage.sentences, taken)
+
+    def _point(self, passage: Passage) -> Chapter:
+        """One in four of the local model's sentences misleads, however it is checked. So it only says what to quote."""
+        drafts = self._drafts.get(("point", passage), ())
+        if drafts and drafts[0].log_probability is not None:
+            return Chapter(*quoted_point(passage, drafts[0].text))
+        if line := self._best("point", passage):
+            return Chapter(passage.sentences[_evidence(passage).support(line.text).first].start, line.text)
+        return Chapter(*quoted_point(passage))
+
+    def _best(self, task: Task, passage: Passage, taken: Collection[str] = ()) -> Line | None:
+        drafts = [draft for draft in self._drafts.get((task, passage), ()) if draft.text not in taken]
+        return best_line(task, drafts, _evidence(passage)) if drafts else None
+
+
+def _evidence(passage: Passage) -> Evidence:
+    """A line may credit the speaker only where one named person says the whole passage."""
+    speaker, *others = {sentence.speaker for sentence in passage.sentences}
+    speakers = [speaker] if speaker and not others and not is_placeholder(speaker) else []
+    return Evidence(passage.printed, speakers=speakers)
