@@ -1,6 +1,7 @@
 """How much advertising is found, how much talk goes with it, and how many of the top 15 clips hold an advert.
 
-It uses the six shows of adverts.jsonl.xz. None of them took part in training, or in choosing a setting.
+It uses the six shows of adverts.jsonl.xz. None of them took part in training, but they chose the settings of
+text/skipped.py, so a new show is likely to do worse.
 """
 
 from collections import Counter, defaultdict

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,11 @@ IGNORED = -1
 """The label of a token that a head does not learn from."""
 
 _WINDOWS_AT_ONCE = 8
-_SURELY_TALK, _REREADINGS = 0.8, 5
+_SURELY_TALK, _MAYBE_ADVERT = 0.8, 0.1
+# A sentence's own log odds of being an advert have this share in its words', which may exceed them by only so much.
+_ALONE_SHARE, _MAX_ABOVE_ALONE = 0.3, 2.0
+_SENTENCE_END_THRESHOLD = 0.4
+_TALK, _ADVERT = HEADS["section"].index("talk"), HEADS["section"].index("advert")
 
 
 @dataclass
@@ -106,48 +111,67 @@ class PassageModel(WholeCheckpointMixin, PreTrainedModel):
     def word_logits(self, words: Sequence[str], tokenizer: Any) -> dict[str, torch.Tensor]:
         """Run the encoder over a transcript of any length, and return words × logits for each head."""
         ids, word_starts = tokenize_words(words, tokenizer)
-        margin = self.config.margin_tokens
-        firsts = self._window_starts(len(ids), self._room - 2 * margin)
-        # A word's logits come from the last window that has a margin's worth of context before it.
-        window = (firsts.searchsorted(word_starts - margin, "right") - 1).clip(min=0)
-        logits = by_head(self._read(ids, firsts, tokenizer)[window, word_starts - firsts[window]])
-        logits["section"] = self._sections_reread(logits["section"], ids, word_starts, tokenizer)
+        firsts = self._window_starts(len(ids), 0)
+        logits = by_head(self._read_at(word_starts, ids, firsts, tokenizer))
+        # A window that holds part of an advert takes all of its words for the advert, the talk beside it too.
+        # So what may not be talk is read again, in windows that are cut elsewhere, and then sentence by sentence.
+        sections = logits["section"]
+        is_doubtful = (sections.softmax(1)[:, _TALK] < _SURELY_TALK).numpy()
+        if is_doubtful.any():
+            shifted = self._window_starts(len(ids), self._stride // 2)
+            again = by_head(self._read_at(word_starts[is_doubtful], ids, shifted, tokenizer))["section"]
+            sections[is_doubtful] = (sections[is_doubtful] + again) / 2
+            sections[:, _ADVERT] += self._advert_corrections(logits, ids, word_starts, tokenizer)
         return logits
 
-    def _sections_reread(
-        self, logits: torch.Tensor, ids: np.ndarray, word_starts: np.ndarray, tokenizer: Any
+    def _advert_corrections(
+        self, logits: dict[str, torch.Tensor], ids: np.ndarray, word_starts: np.ndarray, tokenizer: Any
     ) -> torch.Tensor:
-        """Average the `section` logits of what may not be talk over several overlapping windows.
-
-        A window that holds part of an advert takes all of its words for the advert, the talk beside it too.
-        """
-        is_doubtful = (logits.softmax(1)[:, HEADS["section"].index("talk")] < _SURELY_TALK).numpy()
-        firsts = self._window_starts(len(ids), self._room // _REREADINGS)
-        places = word_starts[is_doubtful]
-        firsts = firsts[places.searchsorted(firsts) < places.searchsorted(firsts + self._room)]
-        if not len(firsts):
-            return logits
-        sums, counts = torch.zeros(len(ids), logits.shape[1]), torch.zeros(len(ids), 1)
-        for first, window in zip(firsts, by_head(self._read(ids, firsts, tokenizer))["section"], strict=True):
-            sums[first : first + self._room] += window[: len(ids) - first]
-            counts[first : first + self._room] += 1
-        logits[is_doubtful] = sums[places] / counts[places]
-        return logits
+        """Return what to add to each word's `advert` logit, for how its sentence sounds by itself."""
+        ends_sentence = logits["mark"].softmax(1)[:-1, 2:].sum(1) > _SENTENCE_END_THRESHOLD
+        bounds = [0, *(np.flatnonzero(ends_sentence.numpy()) + 1).tolist(), len(word_starts)]
+        in_context, token_bounds = _advert_log_odds(logits["section"]), np.append(word_starts, len(ids))
+        sentences = [(a, b) for a, b in pairwise(bounds) if in_context[a:b].max().sigmoid() > _MAYBE_ADVERT]
+        sentences.sort(
+            key=lambda words: token_bounds[words[1]] - token_bounds[words[0]]
+        )  # so batches need less padding
+        pieces = [ids[token_bounds[first] : token_bounds[stop]][: self._room] for first, stop in sentences]
+        corrections = torch.zeros(len(word_starts))
+        for (first, stop), read in zip(sentences, self._read(pieces, tokenizer), strict=True):
+            alone, own = _advert_log_odds(by_head(read)["section"]).mean(), in_context[first:stop]
+            corrections[first:stop] = torch.minimum(own.lerp(alone, _ALONE_SHARE), alone + _MAX_ABOVE_ALONE) - own
+        return corrections
 
     @property
     def _room(self) -> int:
         """How many of a transcript's tokens fit in a window."""
         return self.config.window_tokens - 2
 
-    def _window_starts(self, token_count: int, stride: int) -> np.ndarray:
-        last = max(token_count - self._room, 0)
-        return np.array([*range(0, last, stride), last])
+    @property
+    def _stride(self) -> int:
+        return self._room - 2 * self.config.margin_tokens
 
-    def _read(self, ids: np.ndarray, firsts: np.ndarray, tokenizer: Any) -> torch.Tensor:
-        """Return windows × `_room` × logits, for the windows that start at these tokens."""
-        windows = [framed(ids[first : first + self._room], tokenizer, self.config.window_tokens) for first in firsts]
-        batches = torch.from_numpy(np.stack(windows)).to(self.device).split(_WINDOWS_AT_ONCE)
-        return torch.cat([self(batch, batch != tokenizer.pad_token_id).logits[:, 1:-1] for batch in batches]).cpu()
+    def _window_starts(self, token_count: int, shift: int) -> np.ndarray:
+        last = max(token_count - self._room, 0)
+        return np.unique([0, *range(shift, last, self._stride), last])
+
+    def _read_at(self, places: np.ndarray, ids: np.ndarray, firsts: np.ndarray, tokenizer: Any) -> torch.Tensor:
+        """Return places × logits, each from the last of these windows that has a margin of context before it."""
+        windows = (firsts.searchsorted(places - self.config.margin_tokens, "right") - 1).clip(min=0)
+        needed, rows = np.unique(firsts[windows], return_inverse=True)
+        read = torch.stack(self._read([ids[first : first + self._room] for first in needed], tokenizer))
+        return read[rows, places - needed[rows]]
+
+    def _read(self, pieces: Sequence[np.ndarray], tokenizer: Any) -> list[torch.Tensor]:
+        """Return tokens × logits for each piece of a transcript. Each must fit in a window."""
+        read = []
+        for at in range(0, len(pieces), _WINDOWS_AT_ONCE):
+            batch = pieces[at : at + _WINDOWS_AT_ONCE]
+            width = max(map(len, batch)) + 2
+            ids = torch.from_numpy(np.stack([framed(piece, tokenizer, width) for piece in batch])).to(self.device)
+            logits = self(ids, ids != tokenizer.pad_token_id).logits.cpu()
+            read += [values[1 : len(piece) + 1] for piece, values in zip(batch, logits, strict=True)]
+        return read
 
     def pick_features(self, words: Sequence[str], pick_logits: np.ndarray) -> np.ndarray:
         """Return words × `config.pick_features` for a whole episode."""
@@ -174,6 +198,10 @@ class PassageModel(WholeCheckpointMixin, PreTrainedModel):
 def by_head(values: torch.Tensor) -> dict[str, torch.Tensor]:
     """Split logits or labels along their last axis, and name each part by its head."""
     return dict(zip(HEADS, values.split([len(names) for names in HEADS.values()], -1), strict=True))
+
+
+def _advert_log_odds(sections: torch.Tensor) -> torch.Tensor:
+    return sections.softmax(1)[:, _ADVERT].logit(1e-4)
 
 
 def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

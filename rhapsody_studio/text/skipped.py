@@ -6,10 +6,12 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from rhapsody_dataset import Episode, Sentence, Word
 from rhapsody_dataset.loops import loop_spans
 from rhapsody_dataset.words import normalize_word
+from rhapsody_studio.text.sales_talk import sales_talk
 from rhapsody_studio.text.teasers import recurs_later
 
 if TYPE_CHECKING:
@@ -20,9 +22,15 @@ SkipKind = Literal["advert", "intro", "outro", "teaser", "loop"]
 # A word's evidence is the log of its odds, within this bound, plus a bias. A stretch is
 # skipped when its words' evidence outweighs the cost of entering and leaving it.
 _MAX_EVIDENCE = 3.0
-_ADVERT_BIAS, _ADVERT_EDGE_COST = 0.3, 25.0
+_ADVERT_EDGE_COST = 25.0
+# An advert names a sponsor or asks something of the listener. Far from such words, it takes much more evidence.
+_BIAS_NEAR_SALES_TALK, _BIAS_ELSEWHERE = 1.0, -1.5
+_MIN_SALES_TALK, _NEAR_SALES_TALK_WORDS = 2.1, 150
+_SALES_TALK_WEIGHT, _MAX_SALES_TALK = 0.75, 5.0
 _HOUSEKEEPING_BIAS, _HOUSEKEEPING_EDGE_COST = 0.3, 12.0
-_MAX_WORDS_WITHIN_A_BREAK, _MAX_LEAD_IN_WORDS = 100, 20
+# The model is not told where words lie, and most episodes open with housekeeping.
+_GREETING_WORDS, _GREETING_BIAS = 50, 1.5
+_MAX_WORDS_WITHIN_A_BREAK, _MAX_LEAD_IN_WORDS = 150, 20
 
 # For a teaser, the evidence is 1 for a word that recurs.
 _UNREPEATED_EVIDENCE, _TEASER_EDGE_COST = -0.4, 7.0
@@ -63,10 +71,7 @@ def find_skipped(
     """
     lengths = np.array([len(sentence.words) for sentence in sentences])
     middles = np.array([(sentence.start + sentence.end) / 2 for sentence in sentences])
-    is_advert = _best_stretches(_evidence(predictions.advert) + _ADVERT_BIAS, lengths, _ADVERT_EDGE_COST)
-    not_talk = _evidence(predictions.advert + predictions.housekeeping) + _HOUSEKEEPING_BIAS
-    is_housekeeping = _best_stretches(not_talk, lengths, _HOUSEKEEPING_EDGE_COST) & ~is_advert
-    is_advert = _whole_breaks(is_advert, is_housekeeping, lengths)
+    is_advert, is_housekeeping = _adverts_and_housekeeping(episode.words, lengths, predictions)
 
     # Each finding replaces those before it.
     kinds = np.full(len(sentences), "", object)
@@ -90,6 +95,24 @@ def find_skipped(
         if kind:
             parts.append(Skipped(held[0].start, held[-1].end, kind))
     return parts
+
+
+def _adverts_and_housekeeping(
+    words: Sequence[Word], lengths: np.ndarray, predictions: "WordPredictions"
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return (sentences,) twice: true in adverts, and true in housekeeping."""
+    # An outro's plea to subscribe is worded like an advert, and does not make the talk before it one.
+    selling = sales_talk([word.text for word in words], lengths) * (1 - predictions.housekeeping)
+    is_near_selling = maximum_filter1d(selling, 2 * _NEAR_SALES_TALK_WORDS) > _MIN_SALES_TALK
+    evidence = _evidence(predictions.advert) + _SALES_TALK_WEIGHT * selling.clip(0, _MAX_SALES_TALK)
+    evidence += np.where(is_near_selling, _BIAS_NEAR_SALES_TALK, _BIAS_ELSEWHERE)
+    is_advert = _best_stretches(evidence, lengths, _ADVERT_EDGE_COST)
+
+    may_be_advert = is_near_selling | np.repeat(is_advert, lengths)
+    not_talk = _evidence(may_be_advert * predictions.advert + predictions.housekeeping) + _HOUSEKEEPING_BIAS
+    not_talk[:_GREETING_WORDS] += _GREETING_BIAS
+    is_housekeeping = _best_stretches(not_talk, lengths, _HOUSEKEEPING_EDGE_COST) & ~is_advert
+    return _whole_breaks(is_advert, is_housekeeping, lengths), is_housekeeping
 
 
 def _evidence(probabilities: np.ndarray) -> np.ndarray:

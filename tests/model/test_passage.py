@@ -39,8 +39,8 @@ def unlabelled(*shape):
     [
         ("marks", [0.9945, 0.0028, 0.0014, 0.1455]),
         ("cases", [0.9958, 0.0133, 0.902, 0.0]),
-        ("advert", [0.7618, 0.6089, 0.6843, 0.5133]),
-        ("housekeeping", [0.0869, 0.1175, 0.0832, 0.1685]),
+        ("advert", [0.7798, 0.6816, 0.0968, 0.2935]),
+        ("housekeeping", [0.0803, 0.0957, 0.2381, 0.2447]),
         ("opening", [0.0347, 0.0884, 0.0356, 0.2601]),
         ("closing", [0.0575, 0.0106, 0.0151, 0.0173]),
         ("postable", [0.0773, 0.1743, 0.2149, 0.2253]),
@@ -77,6 +77,22 @@ def test_a_word_has_a_margin_of_context_on_both_sides(shipped, tiny):
     places = tiny.word_logits(["the"] * 101, shipped[1])["pick"][4:-4, 0]
     assert places.min() == 1 + 4
     assert places.max() == 22 - 4
+
+
+def test_a_sentence_that_is_talk_by_itself_is_not_taken_for_the_advert_beside_it(shipped, tiny):
+    _, tokenizer = shipped
+    code, stop = tokenizer.convert_tokens_to_ids(["code", "now"])
+
+    def forward(ids, _):
+        """A sentence ends on "now", and every word of a window that holds "code" is an advert's."""
+        logits = torch.zeros(*ids.shape, LOGITS)
+        by_head(logits)["mark"][..., 0] = torch.where(ids == stop, -9.0, 9.0)
+        by_head(logits)["section"][..., 1] = torch.where((ids == code).any(1, keepdim=True), 6.0, -6.0)
+        return PassageOutput(logits=logits)
+
+    tiny.forward = forward
+    advert = tiny.predict("we walk home now use the code now they sleep well now".split(), tokenizer).advert
+    assert (advert > 0.5).tolist() == [False] * 4 + [True] * 4 + [False] * 4
 
 
 def test_an_advert_deep_in_a_long_input_is_found_at_its_own_words(shipped):

@@ -56,12 +56,16 @@ def test_the_examples_read_is_an_advert(example, passage):
     assert kinds_of(example, passage) == {"advert"}
 
 
+def test_the_examples_greeting_is_the_intro(example):
+    assert kinds_of(example, "welcome to") == {"intro"}
+
+
 @pytest.mark.parametrize("passage", ["thanks for listening", "see you next time"])
 def test_the_examples_goodbye_is_skipped(example, passage):
-    assert kinds_of(example, passage) <= {"outro", "advert"}
+    assert kinds_of(example, passage) == {"outro"}
 
 
-@pytest.mark.parametrize("passage", ["toast what you need", "the windows were white", "ignore the clock"])
+@pytest.mark.parametrize("passage", ["toast what you need", "the biggest mistake", "ignore the clock"])
 def test_the_talk_beside_the_examples_read_and_goodbye_is_kept(example, passage):
     assert kinds_of(example, passage) == {None}
 

@@ -30,13 +30,30 @@ def test_ordinary_talk_is_kept():
 
 def test_an_advert_is_skipped_whole_though_a_sentence_of_it_sounds_like_talk():
     doubtful = "Zorbo socks come in 5 colours, and they never slip."
-    assert skipped(f"{talk(0)} {READ} {talk(40)}", advert={READ: 0.95, doubtful: 0.1}) == [("advert", READ)]
+    assert skipped(f"{talk(0)} {READ} {talk(40)}", advert={READ: 0.99, doubtful: 0.3}) == [("advert", READ)]
 
 
 def test_banter_between_two_adverts_is_part_of_the_break():
     second = READ.replace("Zorbo socks", "Quell hats")
     whole = f"{READ} {talk(100, 6)} {second}"
     assert skipped(f"{talk(0)} {whole} {talk(40)}", advert={READ: 0.95, second: 0.95}) == [("advert", whole)]
+
+
+def test_talk_of_a_product_is_an_advert_only_if_it_sells():
+    offer = "Go to zorbo.com/walk and use promo code WALK for 20% off your first order."
+    assert skipped(f"{talk(0)} {READ} {talk(40)}", advert={READ: 0.7}) == []
+    selling = f"{READ} {offer}"
+    assert skipped(f"{talk(0)} {selling} {talk(40)}", advert={selling: 0.7}) == [("advert", selling)]
+
+
+def test_a_plea_in_the_outro_does_not_make_an_advert_of_the_talk_before_it():
+    plea = f"{GOODBYE} Go to zorbo.com/show to learn more, and subscribe wherever you get your podcasts."
+    assert skipped(f"{talk(0)} {READ} {plea}", advert={READ: 0.4}, housekeeping={plea: 0.95}) == [("outro", plea)]
+
+
+def test_a_doubtful_greeting_is_housekeeping_only_at_the_start():
+    assert skipped(f"{HELLO} {talk(0)}", housekeeping={HELLO: 0.4}) == [("intro", HELLO)]
+    assert skipped(f"{talk(0)} {HELLO} {talk(40)}", housekeeping={HELLO: 0.4}) == []
 
 
 def test_a_passing_mention_is_no_advert():
