@@ -15,27 +15,30 @@ from rhapsody_studio.summaries.titles import title_of
 from rhapsody_studio.text.annotation import AnnotatedEpisode
 
 WEIGHTS = {
-    "pick": 0.3,
-    "replay": 0.45,
-    "replay_peak": 0.25,
+    "pick": 0.23,
+    "replay": 0.06,
+    "replay_peak": 0.3,
+    "lecture_replay": 0.65,
     "opening": 0.9,
-    "closing": 0.4,
+    "closing": 0.8,
     "postable": 0.8,
-    "ends_on_question": -0.7,
+    "ends_on_question": -0.4,
+    "unanswered": -0.7,
+    "second_subject": -0.4,
     "not_the_show": -2.0,
     "beside_advert": -0.5,
-    "shortfall": -5.0,
+    "shortfall": -3.0,
     "excess": -1.0,
 }
 """Of each of `candidate_features`, chosen on validation episodes and inner folds. See docs/benchmarks.md.
 
-Editors' picks and replays hardly go together. Both count steeply, so a clip is offered for excelling at either.
+Editors' picks and replays hardly go together. Both count steeply, so a clip is offered for excelling at either. Its
+edges count as logs, so that neither makes up for a start in the middle of a thought.
 """
 
-WEAK_SCORE = 0.1
+WEAK_SCORE = 0.05
 """A clip under this is offered only when a number of clips is asked for."""
 
-_BIAS = -0.3
 _TOPIC_WEIGHT = 8.0
 # A clip right beside a chosen one is likely more of the same.
 _NEIGHBOUR_COST, _NEIGHBOUR_S = 0.25, 60.0
@@ -118,7 +121,7 @@ class Picker:
     def merits(self, candidates: Candidates) -> np.ndarray:
         """Return (candidates,): the logit of each one's score."""
         features = candidate_features(self.annotated, candidates, self.content_scores)
-        return _BIAS + np.sum([WEIGHTS[name] * values for name, values in features.items()], axis=0)
+        return np.sum([WEIGHTS[name] * values for name, values in features.items()], axis=0)
 
     def _clip(self, candidates: Candidates, at: int, merit: float) -> Clip:
         sentences = self.annotated.sentences[candidates.first[at] : candidates.last[at] + 1]

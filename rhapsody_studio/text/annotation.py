@@ -1,6 +1,6 @@
 """An episode with what the passage model says of it. Clips, trailers and summaries all start from this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from rhapsody_dataset import Episode, Sentence
 from rhapsody_dataset.sentences import split_sentences
 from rhapsody_studio.text.punctuation import restore_punctuation
 from rhapsody_studio.text.skipped import SkipKind, Skipped, find_skipped
+from rhapsody_studio.text.thoughts import Thoughts
 
 if TYPE_CHECKING:
     from rhapsody_model.models.modeling_passage import WordPredictions
@@ -24,6 +25,8 @@ class AnnotatedEpisode:
     predictions: "WordPredictions"
     skip_phrases: Mapping[SkipKind, Sequence[str]] = field(default_factory=dict)
     """The show's own phrases, by the kind of part that each one marks."""
+    restored: Set[int] = frozenset()
+    """The indices of the words that were given punctuation or capitals."""
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -34,6 +37,13 @@ class AnnotatedEpisode:
     def word_bounds(self) -> np.ndarray:
         """(sentences + 1,): the index of each sentence's first word, and then the number of words."""
         return np.cumsum([0, *(len(sentence.words) for sentence in self.sentences)])
+
+    @cached_property
+    def thoughts(self) -> Thoughts:
+        """How well a clip would open and close with each sentence."""
+        words = self.episode.words
+        turns = {at for at in range(1, len(words)) if words[at].speaker != words[at - 1].speaker}
+        return Thoughts([word.text for word in words], self.word_bounds, self.predictions, self.restored, turns)
 
     @cached_property
     def skipped(self) -> list[Skipped]:
@@ -52,10 +62,15 @@ class AnnotatedEpisode:
 
 def annotate(episode: Episode, skip_phrases: Mapping[SkipKind, Sequence[str]] | None = None) -> AnnotatedEpisode:
     """Run the passage model over an episode, once, and restore punctuation and case wherever its words have none."""
+    import torch
+
     model, tokenizer = _passage_model()
-    predictions = model.predict([word.text for word in episode.words], tokenizer)
+    # It was trained in bfloat16, which is over twice as fast where the processor has it, and far slower elsewhere.
+    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+        predictions = model.predict([word.text for word in episode.words], tokenizer)
     words = restore_punctuation(episode.words, predictions.marks, predictions.cases)
-    return AnnotatedEpisode(replace(episode, words=words), predictions, skip_phrases or {})
+    restored = {at for at, (word, heard) in enumerate(zip(words, episode.words, strict=True)) if word != heard}
+    return AnnotatedEpisode(replace(episode, words=words), predictions, skip_phrases or {}, restored)
 
 
 @cache

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from rhapsody_dataset import Sentence
+from rhapsody_dataset.speaker_labels import is_placeholder
 
 WORD_RATES = Path(__file__).parent / "shipped" / "word_rates.tsv"
 """How often common words are said, per million. ../summaries/shipped/README.md gives their source."""
@@ -85,7 +86,8 @@ class Keyphrases:
         self.by_sentence: list[list[Key]] = []
         self._spellings: dict[Key, Counter[str]] = defaultdict(Counter)
         self._uses_as_noun: Counter[Key] = Counter()
-        names = {_singular(part) for sentence in sentences for part in (sentence.speaker or "").casefold().split()}
+        speakers = {sentence.speaker or "" for sentence in sentences if not is_placeholder(sentence.speaker)}
+        names = {_singular(part) for speaker in speakers for part in speaker.casefold().split()}
         for sentence, is_skipped in zip(sentences, skipped, strict=True):
             keys = [] if is_skipped else self._read(sentence)
             self.by_sentence.append([key for key in keys if names.isdisjoint(key)])

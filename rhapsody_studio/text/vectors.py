@@ -11,3 +11,8 @@ def running_sums(values: np.ndarray) -> np.ndarray:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale each vector, along the last axis, to length 1."""
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    """Return the log of the odds, which stays within about 5 of 0 however sure a model is."""
+    return np.log((probabilities + 0.005) / (1.005 - probabilities))

@@ -3,9 +3,10 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from rhapsody_dataset import Episode
-from rhapsody_studio.clips.candidates import find_candidates
+from rhapsody_studio.clips.candidates import candidate_features, find_candidates
 from rhapsody_studio.clips.pauses import snapped_to_pauses
 from rhapsody_studio.clips.picker import NoClipError, Picker
 from tests.helpers import chatter, episode_of, words_of
@@ -76,9 +77,53 @@ def test_a_clip_does_not_end_on_a_question():
     assert Picker(with_predictions(episode)).best(1)[0].text == STORY
 
 
+def feature_of(name, annotated, text, content_scores=None):
+    """Return a feature of the candidate that says this."""
+    words, found = words_in(annotated.episode, text), find_candidates(annotated, 0, 90, [])
+    bounds = annotated.word_bounds
+    is_wanted = (bounds[found.first] == words.start) & (bounds[found.last + 1] == words.stop)
+    return candidate_features(annotated, found.where(is_wanted), content_scores)[name].item()
+
+
+def test_a_question_is_unanswered_until_enough_words_follow_it():
+    annotated = with_predictions(episode_of(f"{STORY} {chatter(5)}"))
+    asked, begun = "Why do bees dance in the hive?", "Why do bees dance in the hive? Because a dance is a map."
+    unanswered = [feature_of("unanswered", annotated, text) for text in (asked, begun, f"{STORY} {chatter(5)}")]
+    assert unanswered[0] > unanswered[1] > unanswered[2] == 0
+    assert feature_of("unanswered", annotated, "Because a dance is a map.") == 0
+
+
+def test_only_an_opening_well_inside_a_clip_is_a_second_subject():
+    annotated = with_predictions(episode_of(f"{STORY} {READ}"))
+    annotated.thoughts.opening[:] = 0.1
+    annotated.thoughts.opening[[1, 7]] = 0.9, 0.7
+    assert feature_of("second_subject", annotated, STORY) == 0
+    assert feature_of("second_subject", annotated, f"{STORY} {READ}") == 0.7
+
+
+@pytest.mark.parametrize(("postable", "share"), [(0.05, 1), (0.3, 0)])
+def test_replay_counts_again_in_a_lecture(postable, share):
+    annotated, scores = with_predictions(around(STORY)), np.linspace(0.4, 0.6, 100) ** 3
+    annotated.predictions.postable[:] = postable
+    replay = feature_of("replay", annotated, STORY, scores)
+    assert replay != 0
+    assert feature_of("lecture_replay", annotated, STORY, scores) == share * replay
+
+
+def test_a_surer_replay_model_counts_for_more_within_bounds():
+    annotated = with_predictions(episode_of(f"{chatter(10)} {STORY} {chatter(100)}"))
+    first_half = np.repeat([1, -1], 50)
+    replays = [feature_of("replay", annotated, STORY, expit(first_half * spread)) for spread in (0.01, 0.52, 5)]
+    assert replays == pytest.approx([1 / 1.5, 1, 1.5], abs=0.01)
+
+
+def test_a_flat_replay_curve_counts_for_nothing():
+    assert feature_of("replay", with_predictions(around(STORY)), STORY, [1.0] * 100) == pytest.approx(0, abs=1e-6)
+
+
 def test_a_score_does_not_depend_on_the_rest_of_the_episode():
     def score(postable, sentences):
-        episode = episode_of(f"{chatter(sentences)} {STORY}")
+        episode = episode_of(f"{chatter(sentences)} {chatter(10, 1)} {STORY}")
         start = episode.words[words_in(episode, STORY).start].start
         return Picker(with_predictions(episode, postable={STORY: postable})).best(1, excluded=[(0, start)])[0].score
 
