@@ -190,7 +190,7 @@ class Highlighter:
             selection = heard_again(selection, settings.glossary)
         if self._options.tighten:
             selection = tighten(selection)
-        passages = [Passage(tuple(split_sentences(clip.kept_words))) for clip in selection.clips]
+        passages = [Passage(tuple(split_sentences(clip.kept_words or clip.words))) for clip in selection.clips]
         writing = self._writer.write(EpisodeText(picker.annotated), passages, hosts=settings.hosts)
         return Highlights(_written(selection, writing), settings, marks, job, picker, writing.is_makeshift)
 

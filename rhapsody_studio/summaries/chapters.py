@@ -1,5 +1,6 @@
 """Chapters, where the topic changes. A linear model scores each sentence as an opening."""
 
+import logging
 from bisect import bisect_left
 from itertools import compress, pairwise
 from typing import NamedTuple
@@ -11,7 +12,10 @@ from rhapsody_studio.summaries.chapter_features import chapter_features
 from rhapsody_studio.summaries.creators_chapters import creators_chapters
 from rhapsody_studio.summaries.episode_text import WEIGHTS, EpisodeText
 from rhapsody_studio.summaries.writing.passages import Passage
+from rhapsody_studio.summaries.writing.terms import content_words
 from rhapsody_studio.text.features import load_model
+
+logger = logging.getLogger(__name__)
 
 # YouTube's rules.
 MIN_CHAPTERS, MIN_SECONDS = 3, 10
@@ -37,6 +41,12 @@ def sections(text: EpisodeText) -> list[Section]:
     """Return the creator's chapters, or else those found. The first starts at 0. Too short an episode has none."""
     own = creators_chapters(text.episode)
     if own:
+        starts = [*(chapter.start for chapter in own), text.episode.duration]
+        if len(own) < MIN_CHAPTERS or min(np.diff(starts)) < MIN_SECONDS:
+            rule = f"{MIN_CHAPTERS} or more, of {MIN_SECONDS} s each"
+            logger.info(
+                "%s: its own chapters are kept, but YouTube shows them only if there are %s.", text.episode.origin, rule
+            )
         middles = [(sentence.start + sentence.end) / 2 for sentence in text.sentences]
         firsts = [bisect_left(middles, chapter.start) for chapter in own]
     else:
@@ -49,18 +59,18 @@ def sections(text: EpisodeText) -> list[Section]:
 def talk_of(text: EpisodeText, first: int = 0, stop: int | None = None) -> Passage | None:
     """Return the sentences from `first` up to `stop` that are the show itself, if there are any."""
     kept = tuple(compress(text.sentences[first:stop], ~text.is_skipped[first:stop]))
-    return Passage(kept) if kept else None
+    return Passage(kept) if any(map(content_words, (sentence.text for sentence in kept))) else None
 
 
 def _section(text: EpisodeText, chapter: Chapter, first: int, stop: int) -> Section:
     word_counts = text.word_counts[first:stop]
     if word_counts[text.is_ad[first:stop]].sum() > _MOSTLY * word_counts.sum():
         return Section(chapter.start, chapter.title or "Sponsor", None)
-    talk_words = word_counts[~text.is_skipped[first:stop]].sum()
-    if talk_words <= min((1 - _MOSTLY) * word_counts.sum(), _FEW_WORDS):
+    talk, talk_words = talk_of(text, first, stop), word_counts[~text.is_skipped[first:stop]].sum()
+    if talk is None or talk_words <= min((1 - _MOSTLY) * word_counts.sum(), _FEW_WORDS):
         edge = "Intro" if first == 0 else "Outro" if stop == len(text.sentences) else "Break"
         return Section(chapter.start, chapter.title or edge, None)
-    return Section(chapter.start, chapter.title, talk_of(text, first, stop))
+    return Section(chapter.start, chapter.title, talk)
 
 
 def opening_scores(text: EpisodeText) -> np.ndarray:

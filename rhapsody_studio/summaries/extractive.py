@@ -12,6 +12,7 @@ from rhapsody_dataset.sentences import is_finished
 from rhapsody_studio.summaries.episode_text import WEIGHTS, EpisodeText
 from rhapsody_studio.summaries.quoting import tidied
 from rhapsody_studio.summaries.summary_features import summary_features
+from rhapsody_studio.summaries.writing.terms import content_words
 from rhapsody_studio.text.features import load_model
 from rhapsody_studio.text.keyphrases import listed
 from rhapsody_studio.text.script import spoken
@@ -46,7 +47,11 @@ def summary(text: EpisodeText, people: Sequence[str], words: int) -> str:
     # No whole sentence fits, or none is long enough to say much.
     best = int(scores.argmax() if np.isfinite(scores).any() else (lengths * ~text.is_skipped).argmax())
     kept = quotes[best].split()[:words]
-    return "" if text.is_skipped[best] else f"“{' '.join(kept)}{'…' if len(kept) < lengths[best] else ''}”"
+    return (
+        ""
+        if text.is_skipped[best] or not content_words(quotes[best])
+        else f"“{' '.join(kept)}{'…' if len(kept) < lengths[best] else ''}”"
+    )
 
 
 def sentence_scores(text: EpisodeText) -> np.ndarray:

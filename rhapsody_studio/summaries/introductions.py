@@ -21,23 +21,25 @@ _PRESENTING = "|".join(
     [
         r"\bmy name(?: is|['’]s)",
         rf"{_WE_ARE} your (?:co-?)?hosts?",
-        rf"(?:^|{_WE_ARE} (?:\w+ly |also )?|{_WE_ARE} [^,]{{1,30}}, )(?:joined{_TODAY} by|here{_TODAY} with)",
+        rf"(?:^|{_WE_ARE} (?:\w+ly |also )?|{_WE_ARE} [^,]{{1,30}}, )joined{_TODAY} by",
         rf"\b(?:joining|with) (?:me|us){_TODAY} (?:is|are)",
         rf"\b(?:my|our|today['’]s) (?:next |special )?guests?{_TODAY}(?: is| are|(?<=,))",
         r"\b(?:here['’]s|here is|enjoy) (?:my|our) (?:conversation|interview|discussion|chat) with",
     ]
 )
 _PRESENTED = re.compile(rf"(?i:{_PRESENTING}),? (?i:my co-?host,? )?({_NAMES})")
-_WELCOMED = re.compile(rf"^({_HONORIFIC}{_NAME}), (?i:welcome(?: back)?(?: to the (?:show|podcast|pod))?[.!])")
+# One can be here with a firm too.
+_COMPANY = re.compile(rf"(?i:{_WE_ARE} here{_TODAY} with),? (?i:my co-?host,? )?({_NAMES})")
+_DEMONYM = re.compile(r"(?:ican|ian|ish|ese|olic|stant|ist)$")
 # What is reported, imagined, or said of another episode.
 _NOT_HERE = re.compile(
     r"""["“]|\b(?:said|says?|saying|goes|went|was like|told|if|imagine|pretend\w*|tomorrow|approved? this|"""
-    r"(?:next|last) (?:week|time|episode))\b",
+    r"(?:next|last|later this) (?:week|month|year|season|time|episode)|on \w+day)\b",
     re.IGNORECASE,
 )
 _LEADS_TO_A_QUOTATION = re.compile(r"[:,]$|\b(?:said|says|goes|listen\w*|clip)\b", re.IGNORECASE)
 _CREDIT = re.compile(
-    rf"(?i:\((?:w/|with)|\b(?:ft|feat)\.|\bfeaturing|\bguests?:|^(?:an )?interview with) ?(?i:guests? )?({_NAMES})"
+    rf"(?i:\(w/|\b(?:ft|feat)\.|\bfeaturing|\bguests?:|^(?:an )?interview with) ?(?i:guests? )?({_NAMES})"
 )
 
 # Later on, "I'm Ada Lovell" is as likely a recording that is being played.
@@ -48,17 +50,18 @@ _MAX_MENTIONS, _MENTIONS_FOR_EACH_ADDRESS = 3, 2
 
 def credited(title: str) -> list[str]:
     """Return those whom a title marks as guests, as in "(w/ Ada Lovell)"."""
-    return [name for names in _CREDIT.findall(title) for name in _listed_names(names) if " " in name]
+    return [name for name in _names_after(_CREDIT, title) if " " in name]
 
 
-def introduced(opening: Sequence[str]) -> Iterator[str]:
+def introduced(opening: Sequence[str], later: Sequence[str]) -> Iterator[str]:
     """Yield those whom an episode's first sentences introduce as being there."""
     for at, sentence in enumerate(opening):
         if _NOT_HERE.search(sentence) or (at and _LEADS_TO_A_QUOTATION.search(opening[at - 1])):
             continue
-        patterns = [_OWN_NAME, _PRESENTED, _WELCOMED] if at < _OWN_NAME_SENTENCES else [_PRESENTED, _WELCOMED]
-        for pattern in patterns:
-            yield from (name for names in pattern.findall(sentence) for name in _listed_names(names))
+        if at < _OWN_NAME_SENTENCES:  # "I'm Puerto Rican" has the form of a name
+            yield from (name for name in _names_after(_OWN_NAME, sentence) if not _DEMONYM.search(name))
+        yield from _names_after(_PRESENTED, sentence)
+        yield from (name for name in _names_after(_COMPANY, sentence) if is_addressed(name, opening, later))
 
 
 def full_names(written: str) -> Iterator[str]:
@@ -84,8 +87,9 @@ def is_addressed(name: str, opening: Sequence[str], later: Sequence[str]) -> boo
     first, last = re.escape(name.split()[0]), re.escape(name.split()[-1])
     called = rf"{first}(?: {last})?"
     greeting = re.compile(
-        rf"(?i:welcome(?: back)?(?: to [\w ]{{1,30}},)?|thanks|thank you(?: so much)?),? {called}[.,!?]"
-        rf"|\b{called}[,.]? (?i:welcome|thanks? (?:you )?(?:so much )?for|how are you|how['’]s it going)"
+        rf"(?i:welcome(?: back)?(?: to [\w ]{{1,30}},)?"
+        rf"|(?:thanks|thank you)(?: so much)? for (?:joining|coming|being)[\w ]{{0,30}},),? {called}[.,!?]"
+        rf"|\b{called}[,.]? (?i:welcome|thanks? (?:you )?(?:so much )?for (?:joining|coming|being|having)|how are you)"
     )
     address = re.compile(rf"(?:^|, |^So |^And ){_HONORIFIC}{called},.*\byour?\b|\b[Yy]our?\b.*, {called}[.?,]")
     named = re.compile(rf"\b{first}\b")
@@ -94,6 +98,10 @@ def is_addressed(name: str, opening: Sequence[str], later: Sequence[str]) -> boo
     mentions = sum(bool(named.search(sentence) and not address.search(sentence)) for sentence in later)
     is_spoken_to = addresses > 0 and mentions <= _MAX_MENTIONS + _MENTIONS_FOR_EACH_ADDRESS * addresses
     return is_spoken_to or any(map(greeting.search, spoken))
+
+
+def _names_after(pattern: re.Pattern[str], text: str) -> list[str]:
+    return [name for names in pattern.findall(text) for name in _listed_names(names)]
 
 
 def _listed_names(text: str) -> list[str]:

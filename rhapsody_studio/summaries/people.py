@@ -14,7 +14,7 @@ _MAX_NAMES = 5
 _MIN_SHARE = 0.04
 _OPENING_S = 420.0
 _DESCRIPTION_CHARACTERS = 1000
-_SAME_SPELLING = 0.75
+_SAME_SPELLING = 0.7
 _AFTER_THE_NAME = re.compile(r"(?<=\w)( .*?),.*| \(.*")  # ", PhD" or " (host)"
 
 
@@ -34,15 +34,16 @@ def people(text: EpisodeText, hosts: Sequence[str] = ()) -> list[str]:
         [sentence.text for sentence in compress(text.sentences, is_own_talk & is_in_part)]
         for is_in_part in (text.starts < _OPENING_S, text.starts >= _OPENING_S)
     )
-    stated = [*hosts, *named, *episode.people, *credited(episode.title)]
+    stated = [name for name in (*hosts, *named, *episode.people, *credited(episode.title)) if name.strip()]
     written = list(
         full_names(" | ".join([episode.authors, episode.title, episode.description[:_DESCRIPTION_CHARACTERS]]))
     )
-    heard = [_as_written(name, [*stated, *written]) for name in introduced(opening)]
-    found = _fullest([*stated, *(name for name in heard if not is_talked_about(name, later))])
+    present = [name for name in written if not is_talked_about(name, later)]
+    heard = [_as_written(name, [*stated, *present]) for name in introduced(opening, later)]
+    found = _fullest([*stated, *(name for name in heard if name and not is_talked_about(name, later))])
     # Where two share a first name, it does not tell who is spoken to.
     first_names = Counter(name.split()[0] for name in {*written, *found} if " " in name)
-    candidates = [name for name in written if first_names[name.split()[0]] == 1 and not is_talked_about(name, later)]
+    candidates = [name for name in present if first_names[name.split()[0]] == 1]
     return _fullest([*found, *(name for name in candidates if is_addressed(name, opening, later))])[:_MAX_NAMES]
 
 
@@ -55,11 +56,20 @@ def _main_speakers(text: EpisodeText) -> list[str]:
     return [label for label in words_said if label in main]
 
 
-def _as_written(heard: str, written: Iterable[str]) -> str:
-    """Return the title's or the feed's spelling of a name that a recognizer spelt."""
-    likeness = {name: SequenceMatcher(None, heard.casefold(), name.casefold()).ratio() for name in written}
-    best = max(likeness, key=likeness.__getitem__, default=None)
-    return best if best and likeness[best] >= _SAME_SPELLING else heard
+def _as_written(heard: str, written: Sequence[str]) -> str | None:
+    """Return a name that a recognizer spelt, in the title's or the feed's spelling if that is close.
+
+    Where only the first name agrees it may be misheard, or another person's, so it is None.
+    """
+    same = next((name for name in written if _is_same(heard, name)), None)
+    is_doubtful = " " in heard and any(name.split()[0] == heard.split()[0] and " " in name for name in written)
+    return same or (None if is_doubtful else heard)
+
+
+def _is_same(name: str, other: str) -> bool:
+    """Whether the first names and the surnames are each spelt alike."""
+    ours, theirs = name.casefold().split(), other.casefold().split()
+    return all(SequenceMatcher(None, ours[at], theirs[at]).ratio() >= _SAME_SPELLING for at in (0, -1))
 
 
 def _fullest(names: Iterable[str]) -> list[str]:
@@ -69,6 +79,6 @@ def _fullest(names: Iterable[str]) -> list[str]:
         shorter = next((at for at, other in enumerate(kept) if set(other.split()) < set(name.split())), None)
         if shorter is not None:
             kept[shorter] = name
-        elif _as_written(name, kept) not in kept and not any(set(name.split()) < set(other.split()) for other in kept):
+        elif not any(_is_same(name, other) or set(name.split()) < set(other.split()) for other in kept):
             kept.append(name)
     return kept

@@ -4,6 +4,7 @@ from rhapsody_studio.summaries.writing import description
 from rhapsody_studio.summaries.writing.checks import Evidence
 from rhapsody_studio.summaries.writing.choosing import Line, best_line, best_subject, fault
 from rhapsody_studio.summaries.writing.drafts import Draft
+from rhapsody_studio.summaries.writing.numbers import with_digits
 
 SAID = [
     "We lost twelve hives in the winter of 2019.",
@@ -27,6 +28,7 @@ def evidence():
         "Ada Lovell's honey",
         "Honey for 3 million yen",
         "Keeping bees in Osaka",
+        "The two discuss the 2019 losses",
         "Cy Okafor explains the winter",
         "Bo Tanaka says the frames were rotten",
         "Why “sugar syrup keeps a weak colony alive”",
@@ -48,6 +50,9 @@ def test_what_is_said_or_known_may_be_written(evidence, line):
         ("Honey for 3 yen", "3"),
         ("Why “the mites won”", "“the mites won”"),
         ("Ada Lovell explains the winter", "Ada Lovell as a speaker"),
+        ("Ada Lovell sits down with Cy Okafor", "Ada Lovell as a speaker"),
+        ("This episode features Ada Lovell", "Ada Lovell as a speaker"),
+        ("Ada Lovell on honey", "Ada Lovell as a speaker"),
         ("A hard winter, according to Ada Lovell", "Ada Lovell as a speaker"),
     ],
 )
@@ -65,6 +70,8 @@ def test_an_invention_is_found(evidence, line, invention):
         ("topic", "Lovell's rotten frames", "words that are not said together"),
         ("title", "Why he lost the hives", "its form"),
         ("title", "Buy honey at https://honey.example", "its form"),
+        ("title", "Buy honey at honey.com", "its form"),
+        ("topic", "Lovell closed the shop", "a dropped hedge"),
         ("topic", "Honey and selling honey", "a repeated word"),
         ("title", "Hives", "its length"),
     ],
@@ -115,3 +122,21 @@ def test_a_short_description_keeps_the_surest_topics():
 def test_a_language_models_description_ends_before_its_first_invention(evidence):
     written = "Cy Okafor talks about hives. Senator Ada Lovell explains honey. She also sells it."
     assert description.checked(written, evidence, 80) == "Cy Okafor talks about hives."
+
+
+@pytest.mark.parametrize(
+    ("said", "digits"),
+    [
+        ("twenty five hives", "25 hives"),
+        ("two point five acres", "2.5 acres"),
+        ("two hundred fifty bees", "250 bees"),
+        ("a thousand and one", "1000 and one"),
+        ("10,000 or three million", "10000 or 3 million"),
+    ],
+)
+def test_a_number_in_words_is_one_number(said, digits):
+    assert with_digits(said.split()) == digits.split()
+
+
+def test_a_language_models_description_holds_no_address(evidence):
+    assert description.checked("It is about hives. Subscribe at honey.com now.", evidence, 80) == "It is about hives."

@@ -43,6 +43,10 @@ def test_an_introduction_names_a_speaker(said, names):
         "Next week I'm joined by Ada Lovell.",
         "The mayor came out today, joined by Ada Lovell.",
         "I'm Ada Lovell's neighbour.",
+        "I'm Puerto Rican.",
+        "We're here with Goldman Sachs.",
+        "Chicago, welcome to the show!",
+        "On Monday, we are joined by Ada Lovell.",
         "Let's listen to the advert. I'm Ada Lovell.",
         "I'm Ada Lovell and I approve this message.",
     ],
@@ -74,7 +78,7 @@ def test_the_settings_and_the_feed_name_people():
 
 
 def test_an_artist_tag_may_be_a_firm():
-    assert named("Thanks, Ada.", authors="Ada Lovell") == ["Ada Lovell"]
+    assert named("Thanks for joining us, Ada.", authors="Ada Lovell") == ["Ada Lovell"]
     assert named("We read a book.", authors="Lovell Media") == []
 
 
@@ -88,3 +92,19 @@ def test_an_advert_introduces_nobody():
     advert = "Hi, I'm Ada Lovell. " + " ".join(f"Buy {at} socks from us today." for at in range(12))
     episode = replace(episode_of(f"{advert} {chatter(40)}"), title="Socks")
     assert people(EpisodeText(with_predictions(episode, advert={advert: 0.99}))) == []
+
+
+def test_a_guest_never_takes_the_name_of_somebody_like_them():
+    assert "Bo Jackson" not in named("My guest is Bo Johnson.", title="The life of Bo Jackson")
+
+
+def test_hosts_who_share_a_surname_are_two_people():
+    assert named("We read a book.", ["Ada Lovell", "Ida Lovell", "Bo Lovell"]) == [
+        "Ada Lovell",
+        "Ida Lovell",
+        "Bo Lovell",
+    ]
+
+
+def test_sarcastic_thanks_greet_nobody():
+    assert named("Prices are up again. Thanks, Bo.", title="Bo Tanaka and inflation") == []

@@ -63,12 +63,14 @@ def test_a_creators_chapters_are_kept_and_only_an_unnamed_one_is_titled():
 
 
 def test_a_descriptions_timestamps_are_the_creators_chapters():
-    episode = episode_of(chatter(80), description="About bees.\n(00:30) - Mites\n1:05 Honey\n02:00 | Winter\nBye")
+    episode = episode_of(
+        chatter(80), description="About bees.\n(00:30) - Mites\n1:05 - 2:00 Honey\n02:00 | Winter\nBye"
+    )
     assert creators_chapters(episode) == [(0, "Intro"), (30, "Mites"), (65, "Honey"), (120, "Winter")]
 
 
 def test_opening_hours_in_a_description_are_not_chapters():
-    assert creators_chapters(episode_of(chatter(80), description="9:00 Monday\n8:30 Tuesday\n9:00 Friday")) == []
+    assert creators_chapters(episode_of(chatter(80), description="0:30 am Dawn\n1:30 am Night\n2:00 am Late")) == []
 
 
 def test_only_the_chapters_of_show_notes_look_like_timestamps():

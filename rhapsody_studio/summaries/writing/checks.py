@@ -6,28 +6,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from rhapsody_studio.summaries.writing.terms import content_words, is_common, stem, words_of
+from rhapsody_studio.summaries.writing.numbers import with_digits
+from rhapsody_studio.summaries.writing.terms import is_common, stem, words_of
 from rhapsody_studio.text.keyphrases import FUNCTION_WORDS
 
-_SMALL_NUMBERS = (
-    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen "
-    "nineteen twenty"
-).split()
-_TENS = "thirty forty fifty sixty seventy eighty ninety".split()
-_AS_DIGITS = {
-    **{word: str(value) for value, word in enumerate(_SMALL_NUMBERS, 2)},
-    **{word: str(10 * value) for value, word in enumerate(_TENS, 3)},
-}
 _AMOUNTS = re.compile(r"(?:hundred|thousand|[mb]illion|trillion|dozen)s?|half|twice|percent")
 _NEGATION = re.compile(r"no|not|never|cannot|nobody|nothing|none|neither|nor|without|\w+n't")
 _HEDGE = re.compile(
     r"may|might|could|would|maybe|perhaps|probably|possibly|can|allegedly|reportedly|if|whether|imagine|suppose"
 )
-_BEFORE_A_SPEAKER = r"according to|says|said|joined by|hosts?|guests?|(?:conversation|interview|talks|speaks) with"
+_BEFORE_A_SPEAKER = (
+    r"according to|says|said|joined by|hosts?|guests?|featur(?:es|ing)|hears? from"
+    r"|(?:conversation|interview|talks?|speaks?|chats?|down) with"
+)
 _SPEECH_VERB = (
     r"said|told|(?:say|tell|explain|argue|claim|admit|reveal|share|describe|recall|warn|believe|think|talk|speak|join|"
-    r"discuss|interview|host|welcome|reflect|recount|insist|suggest|confess|chat|explore)(?:s|es|d|ed|ted)?"
+    r"discuss|interview|host|welcome|reflect|recount|insist|suggest|confess|chat|explore)(?:s|es|d|ed|ted|ing)?"
+    r"|(?:sits?|breaks?) down|walks? (?:us|listeners)|dives?|stops? by"
 )
+_NOT_A_COUNT = re.compile(r"\b(?:the two|(?:first|second) half)\b", re.IGNORECASE)
+_YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 _QUOTED = re.compile(r"""["“„«]([^"“”»]*)(?:["”»]|$)|(?<!\w)['‘](.+?)['’](?!\w)""")
 _EVERYDAY_UNITS = frozenset(map(stem, "day days week weeks year years time times people".split()))
 _REPORTING = frozenset("said says told tells".split())
@@ -118,7 +116,7 @@ class Evidence:
         return len(stems & set().union(*self._stems[first:stop])) / len(stems) if stems else 0.0
 
     def _inventions(self, line: str) -> Iterator[str]:
-        tokens = _tokens(line)
+        tokens = _tokens(_NOT_A_COUNT.sub("", line))
         for name in names_in(line):
             parts = _tokens(name)
             if not all(self._is_said(part) for part in parts) or not all(map(self._is_said_in_a_row, pairwise(parts))):
@@ -145,7 +143,7 @@ class Evidence:
             return any(following[:1] == [unit] for following in followers)
         # "10" is not "10 million".
         followers = [following for following in followers if not (following and _AMOUNTS.fullmatch(following[0]))]
-        if not unit or (unit in FUNCTION_WORDS and stem(unit) not in _EVERYDAY_UNITS):
+        if not unit or _YEAR.fullmatch(number) or (unit in FUNCTION_WORDS and stem(unit) not in _EVERYDAY_UNITS):
             return bool(followers)
         return any(stem(unit) in map(stem, following) for following in followers)
 
@@ -174,16 +172,17 @@ def names_in(line: str) -> list[str]:
 
 def _is_credited(name: str, line: str) -> bool:
     """Whether the line makes the name the one who says something."""
-    name = re.escape(name)
+    name = re.escape(name).replace("\\ ", " ")
     others = r"(?:(?:,| and| &) [A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*)*)*"
-    as_subject = rf"{name}{others}(?:, [^,]+,)? (?:\w+ly |also |then )?(?:{_SPEECH_VERB})\b|^{name}:"
+    as_subject = rf"{name}{others}(?:, [^,]+,)? (?:\w+ly |also |then |is )?(?:{_SPEECH_VERB})\b|^{name}:"
+    if " " in name:
+        as_subject += rf"|^{name} on "
     return bool(re.search(rf"{as_subject}|(?i:{_BEFORE_A_SPEAKER}),? (?:[A-Z]\w*\.? )?{name}", line))
 
 
 def _tokens(text: str) -> list[str]:
     """Return words in lower case, with one spelling for each number."""
-    words = words_of(text.replace("%", " percent").casefold())
-    return [_AS_DIGITS.get(word, word.replace(",", "")) for word in words]
+    return with_digits(words_of(text.replace("%", " percent").casefold()))
 
 
 def _is_number(token: str) -> bool:
@@ -191,7 +190,7 @@ def _is_number(token: str) -> bool:
 
 
 def _ordered_stems(line: str) -> list[str]:
-    return [stem(_AS_DIGITS.get(word, word.replace(",", ""))) for word in content_words(line)]
+    return [stem(token) for token in _tokens(line) if token not in FUNCTION_WORDS]
 
 
 def _content_stems(line: str) -> set[str]:

@@ -17,7 +17,8 @@ _WORDS: dict[Task, range] = {
     "subject": range(1, 17),
 }
 _MAX_CHARACTERS: dict[Task, int] = {"topic": 70, "title": 72, "point": 200, "subject": 110}
-_MARKUP_OR_ADDRESS = re.compile(r"[\x00-\x1f<>{}\[\]|*`\\@�]|://|www\.|(?:^|\s)#")
+MARKUP_OR_ADDRESS = re.compile(r"[\x00-\x1f<>{}\[\]|*`\\@�]|://|www\.|\w\.(?:com|org|net|io|co|ly)\b|(?:^|\s)#")
+_PAST_TENSES = frozenset("stole took lost won broke hid sold paid quit shot sent gave left beat caught".split())
 # A line stands alone, where these have nobody to point to.
 _SPEAKER = re.compile(r"\b(?:I|[Mm]y|me|[Tt]he (?:speaker|guest|host))\b")
 _THIRD_PERSON = re.compile(r"\b(?:s?he|his|her|him)\b", re.IGNORECASE)
@@ -53,7 +54,7 @@ def fault(task: Task, draft: Draft, evidence: Evidence) -> str | None:
     if len(line.split()) not in _WORDS[task] or len(line) > _MAX_CHARACTERS[task]:
         return "its length"
     before_pronoun, *after = _THIRD_PERSON.split(line)
-    if _MARKUP_OR_ADDRESS.search(line) or _SPEAKER.search(line) or (after and not names_in(before_pronoun)):
+    if MARKUP_OR_ADDRESS.search(line) or _SPEAKER.search(line) or (after and not names_in(before_pronoun)):
         return "its form"
     if is_local and max(Counter(map(stem, content_words(line))).values(), default=0) > 1:
         return "a repeated word"
@@ -77,9 +78,11 @@ def best_subject(drafts: Iterable[Draft], title: str, topics: Sequence[str]) -> 
 
 
 def _changed_meaning(task: Task, line: str, evidence: Evidence, *, is_local: bool) -> str | None:
-    is_claim = task != "topic" or line.startswith(("Why ", "How "))
     has_name = bool(names_in(line))
-    if is_claim and evidence.turns_round(line):
+    # "Ada Lovell arrested" claims something, where "Ada Lovell and the tariffs" does not.
+    has_verb = any(word.endswith("ed") or word in _PAST_TENSES for word in content_words(line))
+    is_claim = task != "topic" or line.startswith(("Why ", "How ")) or (has_name and has_verb)
+    if (is_claim or has_name) and evidence.turns_round(line):
         return "a negation that differs"
     if is_local and has_name and evidence.widest_gap(line) == math.inf:
         return "words that are not said together"

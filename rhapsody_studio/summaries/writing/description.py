@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rhapsody_studio.summaries.writing.checks import Evidence
-from rhapsody_studio.summaries.writing.choosing import Line
+from rhapsody_studio.summaries.writing.choosing import MARKUP_OR_ADDRESS, Line
 from rhapsody_studio.summaries.writing.terms import content_words, is_common, stem, words_of
 from rhapsody_studio.text.keyphrases import listed
 
@@ -36,13 +36,14 @@ def checked(description: str, evidence: Evidence, words: int) -> str:
     """Return a description without the sentences that invent, or that run past `words` words."""
     kept: list[str] = []
     for sentence in _SENTENCE_END.sub("\\1\n", description).split("\n"):
-        if evidence.invention(sentence) or "://" in sentence:
+        if evidence.invention(sentence) or MARKUP_OR_ADDRESS.search(sentence.replace("*", "")):
             # The next sentence may go on about "her", who is no longer there.
             break
         if kept and len(" ".join([*kept, sentence]).split()) > words:
             break
         kept.append(sentence)
-    return " ".join(kept)
+    whole = " ".join(kept).split()
+    return " ".join(whole[:words]) + ("…" if len(whole) > words else "")
 
 
 def _distinct(topics: Sequence[Line], subject: str) -> list[Line]:
