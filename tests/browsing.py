@@ -17,6 +17,9 @@ _DOWNLOADS = tempfile.TemporaryDirectory(prefix="rhapsody-downloads-")
 _PATIENCE_S = 60
 
 chromium_only = pytest.mark.skipif(IS_FIREFOX, reason="Playwright cannot emulate this in a stock Firefox")
+plays_sound = pytest.mark.skipif(
+    IS_FIREFOX and "PULSE_SERVER" not in os.environ, reason="Firefox needs a sound server, which PULSE_SERVER names"
+)
 
 # Nothing waits this long but a test that fails, or a busy machine.
 expect.set_options(timeout=1000 * _PATIENCE_S)
@@ -30,7 +33,7 @@ def launch(playwright):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
     if IS_FIREFOX:
         # Playwright waits for ever for a page that Back takes from the cache. It turns that off in Chromium too.
-        settings = {"browser.sessionhistory.max_total_viewers": 0, "media.autoplay.default": 0}
+        settings = {"browser.sessionhistory.max_total_viewers": 0}
         return playwright.firefox.launch(
             channel="moz-firefox", executable_path=program, firefox_user_prefs=settings, downloads_path=_DOWNLOADS.name
         )

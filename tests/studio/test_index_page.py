@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from rhapsody_dataset.utils.outputs import OutputFolder
 from rhapsody_studio.clips.selection import Span
 from rhapsody_studio.rendering.results import write_index
+from tests.browsing import plays_sound
 from tests.helpers import succeeded, tone, write_episode
 from tests.studio import reviewing
 from tests.studio.reviewing import button, title_field
@@ -27,6 +28,7 @@ def index(tmp_path_factory):
         return write_index(root)
 
 
+@plays_sound
 def test_one_moment_plays_at_a_time(visit, index):
     page = visit(index)
     button(page, "Play Stale bread").click()

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import rhapsody_studio
 from rhapsody_dataset.transcripts import read_transcript
 from rhapsody_studio.rendering import source_link
-from tests.browsing import PHONE, chromium_only, copied, downloaded
+from tests.browsing import PHONE, chromium_only, copied, downloaded, plays_sound
 from tests.helpers import read_json, succeeded, tone, words_of, write_selection
 from tests.studio import reviewing
 from tests.studio.reviewing import button, choose, correct, expect_titles, marked, title_field, word
@@ -283,6 +283,7 @@ def test_a_report_without_audio_says_so_and_offers_nothing_to_play(visit, show, 
     expect(page.get_by_role("button", name="Play")).to_have_count(0)
 
 
+@plays_sound
 def test_when_the_recording_has_moved_the_page_says_so_and_cut_clips_still_play(visit, report, show):
     (show / "bread.wav").unlink()
     page = visit(report)

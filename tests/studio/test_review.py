@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from rhapsody_dataset import Word
 from rhapsody_studio.clips.selection import Span
-from tests.browsing import chromium_only, copied
+from tests.browsing import chromium_only, copied, plays_sound
 from tests.helpers import chatter, words_of
 from tests.studio import reviewing
 from tests.studio.reviewing import button, choose, correct, expect_titles, marked, title_field, word
@@ -51,6 +51,7 @@ def test_the_curve_seeks_by_click_and_by_key(page):
     assert page.evaluate("recording.currentTime") == pytest.approx(reviewing.DURATION_S / 2 + 5, abs=0.1)
 
 
+@plays_sound
 def test_playing_skips_struck_words_and_stops_at_the_clips_end(page):
     choose(page, "softens.", "packs")
     button(page, "Trim to").click()
@@ -64,6 +65,7 @@ def test_playing_skips_struck_words_and_stops_at_the_clips_end(page):
     assert page.evaluate("jumps.at(-1)") == pytest.approx(13.2, abs=0.05)
 
 
+@plays_sound
 def test_moving_an_end_while_a_clip_plays_takes_effect(page):
     choose(page, "fast?")
     button(page, "Play the clip").click()
@@ -73,6 +75,7 @@ def test_moving_an_end_while_a_clip_plays_takes_effect(page):
     expect(page.locator("#clock")).to_have_text("0:07 / 0:48")
 
 
+@plays_sound
 def test_play_after_a_pause_goes_on_from_there(page):
     button(page, "Play the clip").click()
     page.wait_for_function("() => cut.currentTime > 1")

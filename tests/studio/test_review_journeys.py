@@ -7,6 +7,7 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
+from tests.browsing import plays_sound
 from tests.helpers import ffmpeg, tone
 from tests.studio import reviewing
 from tests.studio.reviewing import button, choose, correct, expect_titles, marked, title_field, word
@@ -142,6 +143,7 @@ def test_the_preview_draws_the_part_of_the_picture_that_the_video_will_show(visi
         }""")
 
 
+@plays_sound
 def test_a_recording_that_browsers_cannot_play_is_played_from_a_copy(visit, tmp_path):
     media = tone(tmp_path / "bread.aiff", reviewing.DURATION_S, rate=8000)
     reviewing.write_analysis(reviewing.made_up_selection(media), tmp_path / "bread.highlights")

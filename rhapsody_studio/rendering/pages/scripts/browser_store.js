@@ -48,7 +48,9 @@ export class BrowserStore {
     this.#forgetIfOvertaken();
     this.#catchUp();
     addEventListener("pagehide", () => {
-      const [past, future] = [this.#history.past, this.#history.future].map((steps) => steps.slice(-MAX_RELOADED_STEPS));
+      const [past, future] = [this.#history.past, this.#history.future].map((steps) =>
+        steps.slice(-MAX_RELOADED_STEPS),
+      );
       writeStored("sessionStorage", this.#key, { revision: this.#history.revision, past, future });
     });
   }
@@ -56,7 +58,8 @@ export class BrowserStore {
   get state() {
     const { revision, edits, downloaded } = this.#draft;
     const files = Object.fromEntries(edits.clips.map((clip) => [clip.id, this.#files.get(recipeOf(clip)) ?? []]));
-    const isUnsaved = downloaded === null ? JSON.stringify(edits) !== JSON.stringify(this.#original) : downloaded !== revision;
+    const isUnsaved =
+      downloaded === null ? JSON.stringify(edits) !== JSON.stringify(this.#original) : downloaded !== revision;
     const [canUndo, canRedo] = [this.#history.past, this.#history.future].map((steps) => steps.length > 0);
     return { revision, edits, files, canUndo, canRedo, isUnsaved, wasSaved: downloaded !== null };
   }
@@ -97,10 +100,12 @@ export class BrowserStore {
     return this.#change(future.at(-1), { past: [...past, this.#draft.edits], future: future.slice(0, -1) });
   }
 
-  /** Note that these clips are being saved to a file. Return the spans that an earlier one had as posted, and this has not. */
+  /** Note that these clips are being saved to a file. Return the spans that were once saved as posted, and now not. */
   noteDownload(clips) {
     const ticked = clips.filter((clip) => clip.posted).map(({ id, start, end }) => ({ id, start, end }));
-    const posted = [...new Map([...this.#draft.posted, ...ticked].map((clip) => [JSON.stringify(clip), clip])).values()];
+    const posted = [
+      ...new Map([...this.#draft.posted, ...ticked].map((clip) => [JSON.stringify(clip), clip])).values(),
+    ];
     this.#keep({ posted, downloaded: this.#draft.revision });
     return posted.filter((clip) => !ticked.some(({ id }) => id === clip.id)).map(({ start, end }) => ({ start, end }));
   }
@@ -121,7 +126,8 @@ export class BrowserStore {
 
   #check(revision) {
     this.#catchUp();
-    if (revision !== this.#draft.revision) throw Object.assign(new Error(), { status: 409, answer: { state: this.state } });
+    if (revision !== this.#draft.revision)
+      throw Object.assign(new Error(), { status: 409, answer: { state: this.state } });
   }
 
   #change(edits, history) {

@@ -7,7 +7,8 @@ export function mountChoosing({ editor, player, commands, transcript }) {
   const { root } = transcript;
   let isDragged = false;
 
-  const choose = (cursor, extend) => editor.set({ chosen: { anchor: extend && editor.chosen ? editor.chosen.anchor : cursor, cursor } });
+  const choose = (cursor, extend) =>
+    editor.set({ chosen: { anchor: extend && editor.chosen ? editor.chosen.anchor : cursor, cursor } });
   const cursor = () => editor.chosen?.cursor ?? editor.wording.wordAt(player.time);
 
   /** Return the index of the first word that lies, at least in part, after a point of the browser's selection. */

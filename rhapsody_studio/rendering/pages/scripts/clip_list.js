@@ -34,12 +34,14 @@ export function mountClipList({ data, editor, commands, showView }) {
       ".excerpt": excerptOf(clip),
       ".keep": clip.dropped ? "Restore" : "Add",
     };
-    for (const [selector, text] of Object.entries(texts)) if ($(selector, card).textContent !== String(text)) $(selector, card).textContent = text;
+    for (const [selector, text] of Object.entries(texts))
+      if ($(selector, card).textContent !== String(text)) $(selector, card).textContent = text;
     $(".opener", card).setAttribute("aria-current", clip.id === openId);
     $(".keep", card).setAttribute("aria-label", `${texts[".keep"]}: ${titleOf(clip)}`);
     $(".keep", card).hidden = Boolean(rank);
     $(".is-posted", card).hidden = !clip.posted;
-    $(".is-exported", card).hidden = clip.posted || !editor.filesOf(clip).some((file) => shapeOfFile(file) === editor.shape);
+    $(".is-exported", card).hidden =
+      clip.posted || !editor.filesOf(clip).some((file) => shapeOfFile(file) === editor.shape);
     return card;
   }
 
@@ -61,7 +63,8 @@ export function mountClipList({ data, editor, commands, showView }) {
       const { clips } = await request("POST", `${data.studio.api}/topic`, { topic });
       if (topic !== $("#topic").value.trim()) return;
       editor.set({ found: { topic, clips } });
-      if (!editor.onTopic.length) toast(clips.length ? `All that is about “${topic}” is among your clips.` : `Nothing here is about “${topic}”.`);
+      if (!editor.onTopic.length)
+        toast(clips.length ? `All that is about “${topic}” is among your clips.` : `Nothing here is about “${topic}”.`);
     } catch (error) {
       toast(error.message, { error: true });
     } finally {
@@ -78,7 +81,10 @@ export function mountClipList({ data, editor, commands, showView }) {
     drawList($("#clips"), editor.kept, true);
     drawList($("#on-topic"), editor.onTopic);
     drawList($("#runners-up"), editor.runnersUp);
-    drawList($("#dropped"), editor.edits.clips.filter((clip) => clip.dropped));
+    drawList(
+      $("#dropped"),
+      editor.edits.clips.filter((clip) => clip.dropped),
+    );
     $("#no-clips").hidden = editor.kept.length > 0;
     $("#topic-name").textContent = editor.found?.topic ?? "";
   });

@@ -35,19 +35,42 @@ export const isSameSpan = (one, other) => one.start === other.start && one.end =
 export const excerptOf = (clip) => textOf(keptWords(clip).slice(0, 40));
 export const titleOf = (clip) => clip.title.trim() || "Untitled";
 
-/** Return the cuts within a clip that strike no word, each with the `index` among the clip's words of the one before it. */
+/** Return the cuts within a clip that strike no word, each with the `index` of the clip's word before it. */
 export function pauseCuts(clip) {
-  const pauses = clip.cuts.filter((cut) => cut.end > clip.start && cut.start < clip.end && !clip.words.some((word) => holds(cut, middle(word))));
-  return pauses.map((cut) => ({ cut, index: Math.max(0, clip.words.findLastIndex((word) => middle(word) < cut.start)) }));
+  const pauses = clip.cuts.filter(
+    (cut) => cut.end > clip.start && cut.start < clip.end && !clip.words.some((word) => holds(cut, middle(word))),
+  );
+  return pauses.map((cut) => ({
+    cut,
+    index: Math.max(
+      0,
+      clip.words.findLastIndex((word) => middle(word) < cut.start),
+    ),
+  }));
 }
 
 /** Return a text that differs whenever a clip's files would. */
 export function recipeOf(clip) {
-  return JSON.stringify([clip.title, piecesOf(clip), keptWords(clip).map((word) => [word.text, word.start, word.speaker || null])]);
+  return JSON.stringify([
+    clip.title,
+    piecesOf(clip),
+    keptWords(clip).map((word) => [word.text, word.start, word.speaker || null]),
+  ]);
 }
 
 /** Return a clip's record with what the page adds to it. */
-export const editable = (record, id, dropped = false) => ({ post: "", cuts: [], posted: false, ...record, id, dropped });
+export const editable = (record, id, dropped = false) => ({
+  post: "",
+  cuts: [],
+  posted: false,
+  ...record,
+  id,
+  dropped,
+});
 
 /** Return the shape of a clip's video from its file's name, such as "9:16". It is undefined for any other file. */
-export const shapeOfFile = ({ name }) => name.match(/\.(\d+)x(\d+)(?:-\d+)?\.mp4$/)?.slice(1).join(":");
+export const shapeOfFile = ({ name }) =>
+  name
+    .match(/\.(\d+)x(\d+)(?:-\d+)?\.mp4$/)
+    ?.slice(1)
+    .join(":");

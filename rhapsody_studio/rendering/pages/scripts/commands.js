@@ -94,7 +94,10 @@ export class Commands {
     const isChosen = range && range.stop - range.first >= MIN_CHOSEN_CLIP_WORDS;
     const span = isChosen ? wording.spanOf(range) : this.#passageAt(this.#player.time);
     const twin = this.#editor.edits.clips.find((clip) => isSameSpan(clip, span));
-    const blank = editable({ title: "", score: null }, `new-${Date.now().toString(36)}-${this.#editor.edits.clips.length}`);
+    const blank = editable(
+      { title: "", score: null },
+      `new-${Date.now().toString(36)}-${this.#editor.edits.clips.length}`,
+    );
     const clip = twin ?? withSpan(blank, span, wording);
     const { first } = wording.rangeOf(span);
     const restOfSentence = wording.sentences[wording.sentenceOf(first)].stop - first;
@@ -122,7 +125,9 @@ export class Commands {
     const { clip, range, wording } = this.#editor;
     if (!clip || !range) return [];
     const { first } = wording.rangeOf(clip);
-    return pauseCuts(clip).filter(({ index }) => range.first <= first + index && first + index < range.stop).map(({ cut }) => cut);
+    return pauseCuts(clip)
+      .filter(({ index }) => range.first <= first + index && first + index < range.stop)
+      .map(({ cut }) => cut);
   }
 
   restorePauses() {

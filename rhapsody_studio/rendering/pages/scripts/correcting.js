@@ -29,14 +29,22 @@ export class Correcting {
     if (!range) return;
     const before = wording.slice(range);
     if (before.length > MAX_CORRECTED_WORDS) return toast(`Select up to ${MAX_CORRECTED_WORDS} words to correct.`);
-    this.#typeOver(this.#transcript.nodes.slice(range.first, range.stop), textOf(before), "Correction", (text, isConfirmed) => {
-      if (text === textOf(before) && !isConfirmed) return;
-      const after = text === textOf(before) ? before.flatMap((word) => fitted([word], word.text)) : fitted(before, text);
-      const changed = after.filter((word, at) => word.text !== before[at].text || this.#transcript.isDoubtful(before[at]));
-      this.#editor.commit(withCorrections(this.#editor.edits, changed));
-      const entry = glossaryEntry(before, after);
-      if (entry) this.#offer(entry);
-    });
+    this.#typeOver(
+      this.#transcript.nodes.slice(range.first, range.stop),
+      textOf(before),
+      "Correction",
+      (text, isConfirmed) => {
+        if (text === textOf(before) && !isConfirmed) return;
+        const after =
+          text === textOf(before) ? before.flatMap((word) => fitted([word], word.text)) : fitted(before, text);
+        const changed = after.filter(
+          (word, at) => word.text !== before[at].text || this.#transcript.isDoubtful(before[at]),
+        );
+        this.#editor.commit(withCorrections(this.#editor.edits, changed));
+        const entry = glossaryEntry(before, after);
+        if (entry) this.#offer(entry);
+      },
+    );
   }
 
   /** Type over the name of whoever says the selected word. */
@@ -52,7 +60,8 @@ export class Correcting {
     const { wording, chosen, kept } = this.#editor;
     const all = wording.words.flatMap((word, at) => (this.#transcript.isDoubtful(word) ? [at] : []));
     const ranges = kept.map((clip) => wording.rangeOf(clip));
-    const turnOf = (at) => (ranges.some(({ first, stop }) => first <= at && at < stop) ? at : at + wording.words.length);
+    const turnOf = (at) =>
+      ranges.some(({ first, stop }) => first <= at && at < stop) ? at : at + wording.words.length;
     const inTurn = all.sort((one, other) => turnOf(one) - turnOf(other));
     const index = inTurn.find((at) => chosen && turnOf(at) > turnOf(chosen.cursor)) ?? inTurn[0];
     if (index === undefined) return;
@@ -65,14 +74,21 @@ export class Correcting {
   #rename(label) {
     const shown = label.textContent;
     this.#typeOver([label], shown, "Speaker’s name", (name) => {
-      if (name && name !== shown) this.#editor.commit(withSpeaker(this.#editor.edits, shown, name, this.#editor.wording.labels));
+      if (name && name !== shown)
+        this.#editor.commit(withSpeaker(this.#editor.edits, shown, name, this.#editor.wording.labels));
     });
   }
 
   /** Put a field in the place of some elements. Enter or leaving it calls `done(text, byEnter)`, and Escape does not. */
   #typeOver(nodes, value, label, done) {
     if (nodes[0].hidden) return;
-    const field = element("input", { className: "in-place", value, dir: "auto", autocomplete: "off", "aria-label": label });
+    const field = element("input", {
+      className: "in-place",
+      value,
+      dir: "auto",
+      autocomplete: "off",
+      "aria-label": label,
+    });
     const fit = () => (field.size = Math.max(field.value.length + 1, 4));
     const close = (key) => {
       field.onblur = null;
@@ -82,7 +98,8 @@ export class Correcting {
       if (key !== "Escape") done(field.value.trim().replace(/\s+/g, " "), key === "Enter");
     };
     field.oninput = fit;
-    field.onblur = () => document.hasFocus() && close(); // it stays open while the user looks a name up in another window
+    // It stays open while the user looks a name up in another window.
+    field.onblur = () => document.hasFocus() && close();
     field.onkeydown = (event) => {
       event.stopPropagation();
       if (!event.isComposing && (event.key === "Enter" || event.key === "Escape")) close(event.key);
@@ -97,7 +114,10 @@ export class Correcting {
   #offer(entry) {
     const count = mishearings(this.#editor.wording.words, entry).length;
     const elsewhere = count ? ` This episode has it in ${counted(count, "other place")}.` : "";
-    const action = { label: this.#studio ? "Add to glossary (G)" : "Copy for the glossary (G)", run: () => this.#addToGlossary(entry) };
+    const action = {
+      label: this.#studio ? "Add to glossary (G)" : "Copy for the glossary (G)",
+      run: () => this.#addToGlossary(entry),
+    };
     toast(`Always write “${entry.name}” for “${entry.heard}”?${elsewhere}`, { action });
   }
 
@@ -105,13 +125,17 @@ export class Correcting {
   async #addToGlossary(entry) {
     const line = `${JSON.stringify(entry.name)} = [${JSON.stringify(entry.heard)}]`;
     try {
-      await (this.#studio ? request("POST", `${this.#studio.api}/glossary`, entry) : navigator.clipboard.writeText(line));
+      await (this.#studio
+        ? request("POST", `${this.#studio.api}/glossary`, entry)
+        : navigator.clipboard.writeText(line));
     } catch (error) {
       return toast(error.message, { error: true });
     }
     const corrections = mishearings(this.#editor.wording.words, entry);
     this.#editor.commit(withCorrections(this.#editor.edits, corrections.flat()));
-    const added = this.#studio ? `“${entry.name}” is in the glossary.` : `Copied. Paste it under [glossary] in rhapsody.toml: ${line}`;
+    const added = this.#studio
+      ? `“${entry.name}” is in the glossary.`
+      : `Copied. Paste it under [glossary] in rhapsody.toml: ${line}`;
     toast(corrections.length ? `Corrected ${counted(corrections.length, "other place")}. ${added}` : added);
   }
 }

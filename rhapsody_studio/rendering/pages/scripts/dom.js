@@ -52,7 +52,11 @@ export function toast(text, { error = false, action = null } = {}) {
     { className: error ? "toast error" : "toast" },
     element("span", { dir: "auto" }, text),
     action && element("button", { className: "action", onclick: act }, action.label),
-    element("button", { className: "plain square", "aria-label": "Dismiss", onclick: () => shown.remove() }, icon("close")),
+    element(
+      "button",
+      { className: "plain square", "aria-label": "Dismiss", onclick: () => shown.remove() },
+      icon("close"),
+    ),
   );
   const expire = () => (shown.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : shown.remove());
   if (!error) setTimeout(expire, action ? OFFER_MS : TOAST_MS);

@@ -119,11 +119,13 @@ export class Editor {
   }
 
   undo() {
-    if (!this.trouble) this.#send({ run: (revision) => (this.stored.canUndo ? this.#store.undo(revision) : this.stored) });
+    if (!this.trouble)
+      this.#send({ run: (revision) => (this.stored.canUndo ? this.#store.undo(revision) : this.stored) });
   }
 
   redo() {
-    if (!this.trouble) this.#send({ run: (revision) => (this.stored.canRedo ? this.#store.redo(revision) : this.stored) });
+    if (!this.trouble)
+      this.#send({ run: (revision) => (this.stored.canRedo ? this.#store.redo(revision) : this.stored) });
   }
 
   /** Resolve once nothing is on its way to the store, to whether all has arrived. */
@@ -171,13 +173,16 @@ export class Editor {
   #offered(records) {
     const offers = records.map((record) => editable(record, `at-${record.start}-${record.end}`));
     const isTaken = (offer) => this.edits.clips.some((clip) => clip.id === offer.id || isSameSpan(clip, offer));
-    return offers.filter((offer) => !isTaken(offer)).map((offer) => withSpan(offer, { start: offer.start, end: offer.end }, this.wording));
+    return offers
+      .filter((offer) => !isTaken(offer))
+      .map((offer) => withSpan(offer, { start: offer.start, end: offer.end }, this.wording));
   }
 
   #show(edits) {
     this.edits = complete(edits);
     const inputs = [this.edits.corrections, this.edits.speakers, ...this.edits.clips.map((clip) => clip.words)];
-    if (inputs.length === this.#wordingInputs.length && inputs.every((input, at) => input === this.#wordingInputs[at])) return;
+    if (inputs.length === this.#wordingInputs.length && inputs.every((input, at) => input === this.#wordingInputs[at]))
+      return;
     const count = this.wording?.words.length;
     this.#wordingInputs = inputs;
     this.wording = new Wording(this.#data.selection, this.#data.sentenceStarts, this.edits);
@@ -222,7 +227,9 @@ export class Editor {
         return false;
       }
       this.#startOverFrom(answer.state, edits);
-      this.#notify(`This episode was changed elsewhere. ${step.edits ? "The page now has both sets of edits." : "Nothing was undone or redone."}`);
+      this.#notify(
+        `This episode was changed elsewhere. ${step.edits ? "The page now has both sets of edits." : "Nothing was undone or redone."}`,
+      );
       return true;
     }
     if (status === 400) {

@@ -10,12 +10,20 @@ const toTick = (seconds) => Number(seconds.toFixed(3));
 /** Put a clip in place of the one with its id, or else last. */
 export function withClip(edits, clip) {
   const isNew = !edits.clips.some(({ id }) => id === clip.id);
-  return { ...edits, clips: isNew ? [...edits.clips, clip] : edits.clips.map((each) => (each.id === clip.id ? clip : each)) };
+  return {
+    ...edits,
+    clips: isNew ? [...edits.clips, clip] : edits.clips.map((each) => (each.id === clip.id ? clip : each)),
+  };
 }
 
 /** Move a clip's ends. Its score was for the old ones. Cuts that fall outside stay, in case an end moves back. */
 export function withSpan(clip, span, wording) {
-  return { ...clip, ...span, score: isSameSpan(clip, span) ? clip.score : null, words: wording.slice(wording.rangeOf(span)) };
+  return {
+    ...clip,
+    ...span,
+    score: isSameSpan(clip, span) ? clip.score : null,
+    words: wording.slice(wording.rangeOf(span)),
+  };
 }
 
 /** Cut out some of a clip's words with the pause after them. The one before them then parts their neighbours. */
@@ -24,8 +32,12 @@ export function withStrike(clip, { first, stop }, { words }) {
   const opensClip = !before || middle(before) < clip.start;
   const closesClip = !after || middle(after) > clip.end;
   // Words can overlap or last no time, and only their middles decide which are struck.
-  const start = opensClip ? clip.start : Math.min(Math.max(words[first].start, middle(before) + TICK_S), middle(words[first]));
-  const end = closesClip ? clip.end : Math.max(Math.min(after.start, middle(after) - TICK_S), middle(words[stop - 1]) + TICK_S);
+  const start = opensClip
+    ? clip.start
+    : Math.min(Math.max(words[first].start, middle(before) + TICK_S), middle(words[first]));
+  const end = closesClip
+    ? clip.end
+    : Math.max(Math.min(after.start, middle(after) - TICK_S), middle(words[stop - 1]) + TICK_S);
   const cuts = [...clip.cuts, { start: toTick(start), end: toTick(end) }];
   return { ...clip, cuts: cuts.sort((one, other) => one.start - other.start) };
 }
@@ -36,8 +48,15 @@ export function withoutStrike(clip, { first, stop }, { words }) {
   const end = Math.max(words[stop]?.start ?? Infinity, words[stop - 1].end);
   const strikesAny = (cut) => words.slice(first, stop).some((word) => holds(cut, middle(word)));
   // A cut's ends belong to it, so one that ends on a word of no length would still strike that.
-  const [before, after] = [Math.min(start, middle(words[first]) - TICK_S), Math.max(end, middle(words[stop - 1]) + TICK_S)].map(toTick);
-  const rests = (cut) => [{ start: cut.start, end: before }, { start: after, end: cut.end }].filter((rest) => rest.end > rest.start);
+  const [before, after] = [
+    Math.min(start, middle(words[first]) - TICK_S),
+    Math.max(end, middle(words[stop - 1]) + TICK_S),
+  ].map(toTick);
+  const rests = (cut) =>
+    [
+      { start: cut.start, end: before },
+      { start: after, end: cut.end },
+    ].filter((rest) => rest.end > rest.start);
   return { ...clip, cuts: clip.cuts.flatMap((cut) => (strikesAny(cut) ? rests(cut) : [cut])) };
 }
 

@@ -22,7 +22,10 @@ export function mountExporting({ data, editor }) {
   function drawProgress({ id, status, stage, fraction, secondsLeft }) {
     const cancel = () => request("DELETE", `/api/tasks/${id}`).catch((error) => fail(error.message));
     const parts = [status === "waiting" ? "Export is waiting its turn" : stage, timeLeft(secondsLeft)];
-    showNotice("Export", parts.filter(Boolean).join(" · "), { fraction: fraction ?? null, actions: { Cancel: cancel } });
+    showNotice("Export", parts.filter(Boolean).join(" · "), {
+      fraction: fraction ?? null,
+      actions: { Cancel: cancel },
+    });
   }
 
   /** Follow the task that `begin` resolves to, if any, and then offer the files. */
@@ -39,7 +42,12 @@ export function mountExporting({ data, editor }) {
       if (task.clips.includes(editor.clip?.id)) $("#files").scrollIntoView({ block: "nearest" });
       if (task.warnings.length) showWarning("Export", task.warnings.join(" "));
       if (task.status === "failed") fail(`The export failed. ${task.error}`);
-      else toast(task.status === "done" ? `Exported ${counted(task.clips.length, "clip")} to ${editor.stored.folder}.` : "The export was cancelled.");
+      else
+        toast(
+          task.status === "done"
+            ? `Exported ${counted(task.clips.length, "clip")} to ${editor.stored.folder}.`
+            : "The export was cancelled.",
+        );
     } catch (error) {
       fail(error.message);
       editor.refresh();
@@ -53,7 +61,11 @@ export function mountExporting({ data, editor }) {
     run(async () => {
       if (!(await editor.settled())) throw new Error("Nothing was exported, since your edits are not saved.");
       const shapes = editor.shape === "audio" ? [] : [editor.shape];
-      return request("POST", `${api}/export`, { revision: editor.stored.revision, clips: clips.map(({ id }) => id), shapes });
+      return request("POST", `${api}/export`, {
+        revision: editor.stored.revision,
+        clips: clips.map(({ id }) => id),
+        shapes,
+      });
     });
 
   $("#export-all").onclick = () => editor.kept.length && start(editor.kept);

@@ -7,8 +7,15 @@ const AFTER_UNSPACED = /(?<=[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}
 
 /** Return a text's letters and digits, with one space after each word. */
 function folded(text) {
-  const bare = text.normalize("NFKD").replace(/\p{M}|['’]|[.,](?=[\p{L}\p{N}])/gu, "").toLowerCase().replaceAll("ς", "σ");
-  return `${bare} `.replace(/[^\p{L}\p{N}]+/gu, " ").trimStart().replace(AFTER_UNSPACED, "");
+  const bare = text
+    .normalize("NFKD")
+    .replace(/\p{M}|['’]|[.,](?=[\p{L}\p{N}])/gu, "")
+    .toLowerCase()
+    .replaceAll("ς", "σ");
+  return `${bare} `
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trimStart()
+    .replace(AFTER_UNSPACED, "");
 }
 
 /** Return a function that gives the ranges of these words that say a phrase. */

@@ -12,7 +12,8 @@ export class RequestError extends Error {
 
 /** Send `body`, if any, as JSON, and return the answer's JSON. Throws a RequestError. */
 export async function request(method, url, body) {
-  const sent = body === undefined ? {} : { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const sent =
+    body === undefined ? {} : { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(url, { method, ...sent }).catch(() => {
     throw new RequestError("The studio is not running. Start it again with rhapsody serve.");
   });
@@ -34,5 +35,7 @@ export async function followTask(task, onProgress) {
 /** Return "about 3 min left", or "" where that is not known. */
 export function timeLeft(seconds) {
   if (seconds === null || seconds === undefined) return "";
-  return seconds < 55 ? `about ${Math.max(5, 5 * Math.round(seconds / 5))} s left` : `about ${Math.round(seconds / 60)} min left`;
+  return seconds < 55
+    ? `about ${Math.max(5, 5 * Math.round(seconds / 5))} s left`
+    : `about ${Math.round(seconds / 60)} min left`;
 }

@@ -10,7 +10,12 @@ const MIN_NOTED_CUT_S = 0.05;
 
 function fileLink(file) {
   const label = shapeOfFile(file) ? `${shapeOfFile(file)} video` : file.name.split(".").at(-1).toUpperCase();
-  return element("a", { className: "button small", href: file.url, download: file.name, title: file.name }, icon("download"), label);
+  return element(
+    "a",
+    { className: "button small", href: file.url, download: file.name, title: file.name },
+    icon("download"),
+    label,
+  );
 }
 
 export function mountInspector({ data, editor, commands }) {
@@ -27,7 +32,8 @@ export function mountInspector({ data, editor, commands }) {
       const { cuts, words } = await request("POST", `${data.studio.api}/tighten`, { clip });
       const now = editor.edits.clips.find(({ id }) => id === clip.id) ?? clip;
       const saved = lengthOf(clip) - lengthOf({ ...clip, cuts });
-      if (recipeOf({ ...now, title: clip.title }) !== recipeOf(clip)) toast("The clip was edited meanwhile, so it was not tightened.");
+      if (recipeOf({ ...now, title: clip.title }) !== recipeOf(clip))
+        toast("The clip was edited meanwhile, so it was not tightened.");
       else if (saved < MIN_NOTED_CUT_S) toast("This clip has no fillers or long pauses to take out.");
       else if (commands.update(now, { cuts, words })) toast(`Took out ${saved.toFixed(1)} s of fillers and pauses.`);
     } catch (error) {
@@ -39,10 +45,14 @@ export function mountInspector({ data, editor, commands }) {
 
   function drawFiles(clip) {
     const files = editor.filesOf(clip);
-    const missing = data.studio ? "Not exported as it now stands." : "Save the selection and render it to cut this clip.";
+    const missing = data.studio
+      ? "Not exported as it now stands."
+      : "Save the selection and render it to cut this clip.";
     if (listedFiles === JSON.stringify(files)) return;
     listedFiles = JSON.stringify(files);
-    $("#files").replaceChildren(...(files.length ? files.map(fileLink) : [element("span", { className: "quiet" }, missing)]));
+    $("#files").replaceChildren(
+      ...(files.length ? files.map(fileLink) : [element("span", { className: "quiet" }, missing)]),
+    );
   }
 
   for (const name of ["title", "post"]) {
@@ -74,7 +84,8 @@ export function mountInspector({ data, editor, commands }) {
     for (const end of ["start", "end"]) $(`#${end}-time`).textContent = clock(clip[end]);
     // Unlike `disabled`, this keeps the keyboard's focus.
     for (const [button, end, step] of nudges) button.setAttribute("aria-disabled", commands.nudged(end, step) === null);
-    $("#cut-note").textContent = cutSeconds < MIN_NOTED_CUT_S ? "Nothing is cut out" : `${cutSeconds.toFixed(1)} s cut out`;
+    $("#cut-note").textContent =
+      cutSeconds < MIN_NOTED_CUT_S ? "Nothing is cut out" : `${cutSeconds.toFixed(1)} s cut out`;
     $("#uncut").hidden = cutSeconds < MIN_NOTED_CUT_S;
     $("#posted").checked = clip.posted;
     $("#copy-post").disabled = !clip.post;

@@ -40,7 +40,8 @@ export function mountKeys({ editor, player, commands, correcting, transcript, sh
       return name === "y" && ctrlKey ? () => editor.redo() : undefined;
     }
     if (target.matches(FIELDS) || (altKey && !"[]".includes(key))) return undefined;
-    if (name === " " && target.matches("button:not(.opener[aria-current=true]), summary, audio, [type=checkbox]")) return undefined;
+    if (name === " " && target.matches("button:not(.opener[aria-current=true]), summary, audio, [type=checkbox]"))
+      return undefined;
     return (target === transcript.root && onWords[name]) || anywhere[name];
   }
 

@@ -22,7 +22,13 @@ export function showPlaying(button, isPlaying, what) {
 export function momentPlayer({ url, start = 0, length, label }) {
   const sound = element("audio", { preload: "none", src: url });
   const button = element("button", { className: "primary round" });
-  const slider = element("input", { type: "range", max: length, step: 1, value: 0, "aria-label": `Position in ${label}` });
+  const slider = element("input", {
+    type: "range",
+    max: length,
+    step: 1,
+    value: 0,
+    "aria-label": `Position in ${label}`,
+  });
   const time = element("span", { className: "quiet" });
   const position = () => Math.min(Math.max(sound.currentTime - start, 0), length);
   const isOver = () => sound.ended || sound.currentTime >= start + length;

@@ -10,7 +10,9 @@ export function merged(base, own, theirs, keepOwn = false) {
   let isContested = false;
 
   function mergedItems(itemsOf, keyOf) {
-    const [before, ours, others] = [base, own, theirs].map((edits) => new Map(itemsOf(edits).map((item) => [keyOf(item), item])));
+    const [before, ours, others] = [base, own, theirs].map(
+      (edits) => new Map(itemsOf(edits).map((item) => [keyOf(item), item])),
+    );
     const chosen = [...new Set([...others.keys(), ...ours.keys()])].map((key) => {
       const [was, mine, other] = [before, ours, others].map((items) => items.get(key));
       if (isEqual(mine, was) || isEqual(mine, other)) return other;
@@ -22,9 +24,20 @@ export function merged(base, own, theirs, keepOwn = false) {
   }
 
   const edits = {
-    clips: mergedItems(({ clips }) => clips, ({ id }) => id),
-    corrections: mergedItems(({ corrections }) => corrections, ({ start, end }) => `${start} ${end}`),
-    speakers: Object.fromEntries(mergedItems(({ speakers }) => Object.entries(speakers), ([label]) => label)),
+    clips: mergedItems(
+      ({ clips }) => clips,
+      ({ id }) => id,
+    ),
+    corrections: mergedItems(
+      ({ corrections }) => corrections,
+      ({ start, end }) => `${start} ${end}`,
+    ),
+    speakers: Object.fromEntries(
+      mergedItems(
+        ({ speakers }) => Object.entries(speakers),
+        ([label]) => label,
+      ),
+    ),
   };
   return { edits, isContested };
 }

@@ -16,9 +16,15 @@ export function showNotice(name, text, { kind = "", actions = {}, fraction } = {
   }
   if (text === null) return;
   if (!notices.has(name)) {
-    const parts = [element("span", { className: "grow", dir: "auto" }), fraction !== undefined && element("progress", { "aria-label": name })];
+    const parts = [
+      element("span", { className: "grow", dir: "auto" }),
+      fraction !== undefined && element("progress", { "aria-label": name }),
+    ];
     const buttons = Object.keys(actions).map((label) => element("button", { className: "small" }, label));
-    notices.set(name, element("div", { className: `notice ${kind}`, role: kind ? "alert" : "group", layout }, ...parts, ...buttons));
+    notices.set(
+      name,
+      element("div", { className: `notice ${kind}`, role: kind ? "alert" : "group", layout }, ...parts, ...buttons),
+    );
     $("#notices").append(notices.get(name));
   }
   const notice = notices.get(name);

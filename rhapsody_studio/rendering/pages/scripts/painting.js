@@ -10,7 +10,7 @@ const sides = ({ x, y, width, height }) => [x, y, width, height];
 const showsAt = ({ start, end }, played) => start <= played && played < end;
 const thumbnail = document.createElement("canvas");
 
-/** Return the rectangle of this proportion, centred on `area`, that just fits in it (Math.min) or just covers it (Math.max). */
+/** Return the rectangle of this proportion, centred on `area`, that fits in it (Math.min) or covers it (Math.max). */
 function centred(width, height, area, choose) {
   const scale = choose(area.width / width, area.height / height);
   const [across, down] = [width * scale, height * scale];
@@ -41,7 +41,12 @@ function paintWave(context, { wave, color }, played, isSpeaking) {
   for (let bar = 0; bar < Math.floor(wave.width / BAR_STEP); bar++) {
     const swing = Math.abs(Math.sin(bar * 0.83 + played * 9) * Math.sin(bar * 0.21 - played * 5 + 1));
     const height = Math.max(BAR_WIDTH / 2, wave.height * swing * (isSpeaking ? 0.7 : 0.08));
-    context.fillRect(wave.x + bar * BAR_STEP + (BAR_STEP - BAR_WIDTH) / 2, wave.y + (wave.height - height) / 2, BAR_WIDTH, height);
+    context.fillRect(
+      wave.x + bar * BAR_STEP + (BAR_STEP - BAR_WIDTH) / 2,
+      wave.y + (wave.height - height) / 2,
+      BAR_WIDTH,
+      height,
+    );
   }
 }
 
@@ -62,11 +67,18 @@ function paintLine(context, text, { x, y, width, words }, played) {
   // The line is drawn again through a window on the spoken word, which keeps its letters' joins and order.
   const lit = words.findIndex((word) => showsAt(word, played));
   if (lit < 0) return;
-  const [upTo, own] = [joined(words.slice(0, lit + 1)), words[lit].text].map((part) => (context.measureText(part).width * drawn) / natural);
+  const [upTo, own] = [joined(words.slice(0, lit + 1)), words[lit].text].map(
+    (part) => (context.measureText(part).width * drawn) / natural,
+  );
   const margin = text.size / 12;
   context.save();
   context.beginPath();
-  context.rect((isReversed ? x + drawn / 2 - upTo : x - drawn / 2 + upTo - own) - margin, y - 1.2 * text.size, own + 2 * margin, 1.7 * text.size);
+  context.rect(
+    (isReversed ? x + drawn / 2 - upTo : x - drawn / 2 + upTo - own) - margin,
+    y - 1.2 * text.size,
+    own + 2 * margin,
+    1.7 * text.size,
+  );
   context.clip();
   context.fillStyle = text.highlight;
   context.fillText(whole, x, y, drawn);
@@ -81,11 +93,14 @@ function paintText(context, text, played) {
     context.fill();
     context.globalAlpha = 1;
   }
-  Object.assign(context, { font: `bold ${text.size}px "${CAPTION_FONT}", Inter, system-ui, sans-serif`, textAlign: "center" });
+  Object.assign(context, {
+    font: `bold ${text.size}px "${CAPTION_FONT}", Inter, system-ui, sans-serif`,
+    textAlign: "center",
+  });
   for (const line of text.lines) paintLine(context, text, line, played);
 }
 
-/** Draw a plan as it looks `played` seconds in, and return the texts that show. `video`, `logo` and `cover` are elements, or null. */
+/** Draw a plan as it looks `played` seconds in, and return the texts that show. Any of the elements may be null. */
 export function paintFrame(canvas, plan, played, { video, logo, cover }) {
   const context = canvas.getContext("2d");
   context.setTransform(canvas.width / plan.width, 0, 0, canvas.height / plan.height, 0, 0);
@@ -96,8 +111,14 @@ export function paintFrame(canvas, plan, played, { video, logo, cover }) {
   const texts = plan.texts.filter((text) => showsAt(text, played));
   if (plan.audiogram) {
     const place = plan.audiogram.cover;
-    if (place && cover?.naturalWidth) context.drawImage(cover, ...sides(centred(cover.naturalWidth, cover.naturalHeight, place, Math.min)));
-    paintWave(context, plan.audiogram, played, texts.some(({ role }) => role === "caption"));
+    if (place && cover?.naturalWidth)
+      context.drawImage(cover, ...sides(centred(cover.naturalWidth, cover.naturalHeight, place, Math.min)));
+    paintWave(
+      context,
+      plan.audiogram,
+      played,
+      texts.some(({ role }) => role === "caption"),
+    );
   }
   if (plan.logo && logo?.naturalWidth) context.drawImage(logo, ...sides(plan.logo));
   for (const text of texts) paintText(context, text, played);

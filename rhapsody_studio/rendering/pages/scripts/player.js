@@ -30,7 +30,8 @@ export class Player {
     this.#fileOf = fileOf;
     this.cut.addEventListener("error", () => this.unplayable.add(this.cut.getAttribute("src")));
     for (const medium of [this.recording, this.cut]) {
-      for (const kind of ["play", "pause", "seeked", "loadeddata", "error"]) medium.addEventListener(kind, () => this.#changed());
+      for (const kind of ["play", "pause", "seeked", "loadeddata", "error"])
+        medium.addEventListener(kind, () => this.#changed());
       medium.addEventListener("ended", () => this.#finish());
     }
   }

@@ -29,7 +29,10 @@ class Plans {
     if (known.recipe !== recipe && !known.isAsking) {
       Object.assign(known, { recipe, isAsking: true });
       request("POST", this.#url, { clip, shape })
-        .then((plan) => ({ plan, error: null }), (error) => ({ plan: null, error: error.message }))
+        .then(
+          (plan) => ({ plan, error: null }),
+          (error) => ({ plan: null, error: error.message }),
+        )
         .then((answer) => this.#arrived(Object.assign(known, answer, { isAsking: false })));
     }
     return known;
@@ -69,7 +72,11 @@ export function mountPreview({ data, editor, player }) {
 
     const isRendered = isInClip && player.medium === player.cut && player.cut.videoWidth > 0;
     const isElsewhere = !isInClip && !plan.audiogram;
-    $("#frame-note").textContent = isElsewhere ? "The episode, at the playhead." : isRendered ? "The rendered video." : planNote;
+    $("#frame-note").textContent = isElsewhere
+      ? "The episode, at the playhead."
+      : isRendered
+        ? "The rendered video."
+        : planNote;
     if (isRendered || isElsewhere) return paintPlan(sketchPlan(null, editor.shape, style, true), 0);
     const played = isInClip ? playedBy(plan.pieces, player.time) : 0;
     // At rest on its first frame, a clip shows its first caption.

@@ -24,7 +24,8 @@ export function loadRecording({ data, editor, player }) {
   async function useCopy() {
     isCopying = true;
     const ask = () => request("POST", `${data.studio.api}/playable`, {});
-    const drawProgress = ({ fraction }) => player.hasRecording || showNotice("Recording", "Making a copy that this browser can play", { fraction });
+    const drawProgress = ({ fraction }) =>
+      player.hasRecording || showNotice("Recording", "Making a copy that this browser can play", { fraction });
     try {
       let answer = await ask();
       if (!answer.url) {
@@ -42,7 +43,8 @@ export function loadRecording({ data, editor, player }) {
   player.recording.addEventListener("error", () => {
     editor.set({}); // a clip's own file can take over
     if (data.studio && !isCopying) useCopy();
-    else if (!data.studio || !needsCopy) warn(`This browser cannot play ${data.selection.source}, or it has moved. Clips that were cut still play.`);
+    else if (!data.studio || !needsCopy)
+      warn(`This browser cannot play ${data.selection.source}, or it has moved. Clips that were cut still play.`);
   });
   player.cut.addEventListener("error", () => editor.set({}));
   if (media) player.load(media);

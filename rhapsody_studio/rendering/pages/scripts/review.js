@@ -24,7 +24,7 @@ import { mountTimeline } from "./timeline.js";
 import { TranscriptView } from "./transcript.js";
 import { mountSearch, mountWordTools } from "./transcript_tools.js";
 
-/** Start with the shape last chosen for the episode, or else that of its videos, or else one that suits the recording. */
+/** Start with the shape last chosen for the episode, or that of its videos, or one that suits the recording. */
 function keepShape({ data, editor }) {
   const key = `rhapsody.shape.${data.studio?.api ?? data.report.episode}`;
   const made = Object.values(editor.stored.files).flat().map(shapeOfFile).find(Boolean);
@@ -37,7 +37,8 @@ function keepShape({ data, editor }) {
 function mountViews({ editor, player, transcript }) {
   function showView(view) {
     const wasHidden = !transcript.root.offsetParent;
-    const middleView = view === "notes" || (view !== "transcript" && document.body.dataset.middle === "notes") ? "notes" : "transcript";
+    const middleView =
+      view === "notes" || (view !== "transcript" && document.body.dataset.middle === "notes") ? "notes" : "transcript";
     Object.assign(document.body.dataset, { view, middle: middleView });
     for (const button of $$("[data-shows]")) {
       button.setAttribute("aria-pressed", button.dataset.shows === (button.closest("#views") ? view : middleView));
@@ -95,8 +96,17 @@ function start(data) {
   data.studio?.warnings.forEach((warning) => showWarning(warning, warning));
   playOneAtATime();
   loadRecording(parts);
-  const views = [mountClipList, mountInspector, mountPreview, mountTimeline, mountChoosing, mountSearch, mountWordTools];
-  for (const mount of [...views, mountStoring, mountKeys, data.studio ? mountExporting : mountDownloading]) mount(parts);
+  const views = [
+    mountClipList,
+    mountInspector,
+    mountPreview,
+    mountTimeline,
+    mountChoosing,
+    mountSearch,
+    mountWordTools,
+  ];
+  for (const mount of [...views, mountStoring, mountKeys, data.studio ? mountExporting : mountDownloading])
+    mount(parts);
   for (const button of $$("[data-copies]")) copyOnClick(button, () => data.texts[button.dataset.copies]);
   for (const link of $$("a[href^='#t=']")) {
     link.onclick = (event) => {

@@ -42,7 +42,11 @@ export function sketchPlan(clip, shape, style, hasPicture) {
   const text = (role, lines, size, y, start, end) => ({
     ...{ role, start, end, size, color: style.text_color, highlight: style.highlight_color },
     outline: { color: "#000000", width: size / 16 },
-    lines: lines.map((words, at) => ({ words, x: width / 2, y: y + size * (0.35 + 1.2 * (at - (lines.length - 1) / 2)) })),
+    lines: lines.map((words, at) => ({
+      words,
+      x: width / 2,
+      y: y + size * (0.35 + 1.2 * (at - (lines.length - 1) / 2)),
+    })),
   });
 
   const timed = (word) => ({ text: word.text, start: playedBy(pieces, word.start), end: playedBy(pieces, word.end) });
@@ -55,7 +59,10 @@ export function sketchPlan(clip, shape, style, hasPicture) {
     return text("caption", lines, sketch.size, sketch.caption, lines[0][0].start, end);
   });
   if (clip && style.title) {
-    const words = clip.title.split(/\s+/).filter(Boolean).map((word) => ({ text: word, start: 0, end: 0 }));
+    const words = clip.title
+      .split(/\s+/)
+      .filter(Boolean)
+      .map((word) => ({ text: word, start: 0, end: 0 }));
     const lines = wrapped(words, sketch.letters / TITLE_SCALE).slice(0, TITLE_LINES);
     texts.unshift(text("title", lines, sketch.size * TITLE_SCALE, sketch.title, 0, Infinity));
   }

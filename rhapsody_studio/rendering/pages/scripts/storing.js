@@ -15,9 +15,16 @@ export function mountStoring({ data, editor, store }) {
 
   function drawTrouble() {
     const { trouble } = editor;
-    if (!trouble?.conflict) return showNotice("Saving", trouble && `${trouble.message} Your edits wait in this tab.`, { kind: "error" });
-    const actions = { "Show those edits": () => editor.resolve(false), "Keep mine instead": () => editor.resolve(true) };
-    showNotice("Saving", "What you edited was changed in another tab too, so your last edit is not saved.", { kind: "warning", actions });
+    if (!trouble?.conflict)
+      return showNotice("Saving", trouble && `${trouble.message} Your edits wait in this tab.`, { kind: "error" });
+    const actions = {
+      "Show those edits": () => editor.resolve(false),
+      "Keep mine instead": () => editor.resolve(true),
+    };
+    showNotice("Saving", "What you edited was changed in another tab too, so your last edit is not saved.", {
+      kind: "warning",
+      actions,
+    });
   }
 
   $("#undo").onclick = () => editor.undo();

@@ -3,8 +3,23 @@
 import { $, clock, element } from "./dom.js";
 import { showPlaying } from "./listening.js";
 
-export const SKIPPED_NAMES = { advert: "Advert", intro: "Intro", outro: "Outro", teaser: "Cold open", loop: "Recognizer’s loop" };
-const SEEK_KEYS = { ArrowLeft: -5, ArrowDown: -5, ArrowRight: 5, ArrowUp: 5, PageDown: -60, PageUp: 60, Home: -Infinity, End: Infinity };
+export const SKIPPED_NAMES = {
+  advert: "Advert",
+  intro: "Intro",
+  outro: "Outro",
+  teaser: "Cold open",
+  loop: "Recognizer’s loop",
+};
+const SEEK_KEYS = {
+  ArrowLeft: -5,
+  ArrowDown: -5,
+  ArrowRight: 5,
+  ArrowUp: 5,
+  PageDown: -60,
+  PageUp: 60,
+  Home: -Infinity,
+  End: Infinity,
+};
 
 function scaled(values) {
   const low = Math.min(...values);
@@ -66,7 +81,9 @@ export function mountTimeline({ data, editor, player, transcript }) {
   editor.watch(() => {
     const { kept, clip } = editor;
     const shown = clip && !kept.includes(clip) ? [...kept, clip] : kept;
-    $("#bands").replaceChildren(...shown.map((each) => band(each, { className: each === clip ? "open" : "" }, kept.indexOf(each) + 1 || "")));
+    $("#bands").replaceChildren(
+      ...shown.map((each) => band(each, { className: each === clip ? "open" : "" }, kept.indexOf(each) + 1 || "")),
+    );
   });
   player.watch(() => {
     showPlaying($("#play"), player.isPlaying, "the episode");

@@ -74,10 +74,14 @@ export class TranscriptView {
   #draw() {
     const { wording } = this.#editor;
     const [words, before] = [wording.words, this.#drawn.words];
-    if (words.length !== before.length || words.some((word, at) => (word.speaker || "") !== (before[at].speaker || ""))) {
+    if (
+      words.length !== before.length ||
+      words.some((word, at) => (word.speaker || "") !== (before[at].speaker || ""))
+    ) {
       const top = this.paragraphs.find(({ node }) => node.offsetTop >= this.root.scrollTop);
       this.#build(wording);
-      if (top) this.root.scrollTop = this.nodes[wording.wordAt(before[top.first].start)]?.closest(".paragraph").offsetTop;
+      if (top)
+        this.root.scrollTop = this.nodes[wording.wordAt(before[top.first].start)]?.closest(".paragraph").offsetTop;
     } else {
       words.forEach((word, at) => word.text === before[at].text || (this.nodes[at].textContent = `${word.text} `));
     }
@@ -95,10 +99,13 @@ export class TranscriptView {
       const skipped = this.#data.selection.skipped.find((part) => holds(part, middle(span)));
       const speaker = words[sentence.first].speaker;
       const last = this.paragraphs.at(-1);
-      if (last && last.speaker === speaker && last.skipped === skipped && span.start - last.start < PARAGRAPH_S) last.stop = sentence.stop;
+      if (last && last.speaker === speaker && last.skipped === skipped && span.start - last.start < PARAGRAPH_S)
+        last.stop = sentence.stop;
       else this.paragraphs.push({ ...sentence, start: span.start, speaker, skipped });
     }
-    this.nodes = words.map(({ text }, index) => Object.assign(document.createElement("span"), { index, textContent: `${text} ` }));
+    this.nodes = words.map(({ text }, index) =>
+      Object.assign(document.createElement("span"), { index, textContent: `${text} ` }),
+    );
     this.#marks = new Uint16Array(words.length);
     const share = replayShare(this.#data.selection);
     this.paragraphs.forEach((paragraph, at) => {
@@ -136,19 +143,25 @@ export class TranscriptView {
     for (const each of [...kept, ...(clip ? [clip] : [])]) {
       const own = wording.rangeOf(each);
       for (let at = own.first; at < own.stop; at++) {
-        marks[at] = (each === clip ? BIT["in-open"] : BIT["in-clip"]) | (isStruck(each, wording.words[at]) ? BIT.struck : 0);
+        marks[at] =
+          (each === clip ? BIT["in-open"] : BIT["in-clip"]) | (isStruck(each, wording.words[at]) ? BIT.struck : 0);
       }
       for (const { index } of pauseCuts(each)) marks[own.first + index] |= BIT["before-pause"];
     }
-    wording.words.forEach((word, at) => (marks[at] |= !word.text ? BIT.deleted : this.isDoubtful(word) ? BIT.doubtful : 0));
+    wording.words.forEach(
+      (word, at) => (marks[at] |= !word.text ? BIT.deleted : this.isDoubtful(word) ? BIT.doubtful : 0),
+    );
     for (const match of this.#matches) add(match, BIT.match);
     if (range) add(range, BIT.chosen);
     if (chosen) marks[chosen.cursor] |= BIT.cursor;
     marks.forEach((bits, at) => {
       const changed = bits ^ this.#marks[at];
-      if (changed) for (const name of MARKS) if (changed & BIT[name]) this.nodes[at].classList.toggle(name, (bits & BIT[name]) > 0);
+      if (changed)
+        for (const name of MARKS)
+          if (changed & BIT[name]) this.nodes[at].classList.toggle(name, (bits & BIT[name]) > 0);
     });
     this.#marks = marks;
+    this.root.classList.toggle("has-cursor", Boolean(chosen));
   }
 
   #showSpoken({ time, isPlaying }) {

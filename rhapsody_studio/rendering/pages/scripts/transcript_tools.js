@@ -8,14 +8,19 @@ export function mountSearch({ editor, commands, transcript }) {
   let [wording, find, matches, current] = [null, null, [], -1];
 
   function search() {
-    if (field.value && wording !== editor.wording) [wording, find] = [editor.wording, phraseFinder(editor.wording.words)];
+    if (field.value && wording !== editor.wording)
+      [wording, find] = [editor.wording, phraseFinder(editor.wording.words)];
     transcript.matches = matches = field.value ? find(field.value) : [];
     show(-1);
   }
 
   function show(at) {
     current = at;
-    $("#found").textContent = !field.value.trim() ? "" : at < 0 ? `${matches.length.toLocaleString("en")} found` : `${at + 1} of ${matches.length}`;
+    $("#found").textContent = !field.value.trim()
+      ? ""
+      : at < 0
+        ? `${matches.length.toLocaleString("en")} found`
+        : `${at + 1} of ${matches.length}`;
     $("#previous-match").disabled = $("#next-match").disabled = !matches.length;
   }
 
@@ -71,7 +76,9 @@ export function mountWordTools({ editor, commands, transcript, correcting }) {
     $("#restore-pause").hidden = !commands.chosenPauses.length;
     $("#strike span").textContent = isStruck ? "Unstrike" : "Strike";
     const span = range && wording.spanOf(range);
-    $("#chosen").textContent = range ? `${counted(range.stop - range.first, "word")} · ${clock(span.start)}` : "Select words to edit";
+    $("#chosen").textContent = range
+      ? `${counted(range.stop - range.first, "word")} · ${clock(span.start)}`
+      : "Select words to edit";
     if (checked === wording) return;
     checked = wording;
     const doubts = wording.words.filter((word) => transcript.isDoubtful(word)).length;

@@ -3,7 +3,11 @@
 
 export const middle = ({ start, end }) => (start + end) / 2;
 export const isSameWord = (one, other) => one.start === other.start && one.end === other.end;
-export const textOf = (words) => words.map((word) => word.text).filter(Boolean).join(" ");
+export const textOf = (words) =>
+  words
+    .map((word) => word.text)
+    .filter(Boolean)
+    .join(" ");
 
 /** Return the index of the first item that passes a test which all later ones pass too, or else the length. */
 export function firstPassing(items, test) {
@@ -17,7 +21,10 @@ export function firstPassing(items, test) {
 }
 
 function rangeIn(words, { start, end }) {
-  return { first: firstPassing(words, (word) => middle(word) >= start), stop: firstPassing(words, (word) => middle(word) > end) };
+  return {
+    first: firstPassing(words, (word) => middle(word) >= start),
+    stop: firstPassing(words, (word) => middle(word) > end),
+  };
 }
 
 /** A clip's own words are what is rendered, so they take the place of the episode's. Earlier clips win. */
@@ -47,9 +54,15 @@ export class Wording {
       const at = words.findIndex((word) => isSameWord(word, correction));
       if (at >= 0) words[at] = respelt(words[at], correction.text);
     }
-    this.words = overlaid(words, clips.toSorted((one, other) => one.dropped - other.dropped));
+    this.words = overlaid(
+      words,
+      clips.toSorted((one, other) => one.dropped - other.dropped),
+    );
 
-    const firsts = new Set([0, ...sentenceStarts.map((time) => firstPassing(this.words, (word) => middle(word) >= time))]);
+    const firsts = new Set([
+      0,
+      ...sentenceStarts.map((time) => firstPassing(this.words, (word) => middle(word) >= time)),
+    ]);
     const inOrder = [...firsts].filter((first) => first < this.words.length).sort((one, other) => one - other);
     this.sentences = inOrder.map((first, at) => ({ first, stop: inOrder[at + 1] ?? this.words.length }));
   }
@@ -74,6 +87,9 @@ export class Wording {
 
   /** Return the index of the sentence that holds a word. */
   sentenceOf(index) {
-    return Math.min(firstPassing(this.sentences, (sentence) => sentence.stop > index), this.sentences.length - 1);
+    return Math.min(
+      firstPassing(this.sentences, (sentence) => sentence.stop > index),
+      this.sentences.length - 1,
+    );
   }
 }
