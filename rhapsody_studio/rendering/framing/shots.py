@@ -122,7 +122,7 @@ def find_setups(seen: Survey, rate: float, bounds: Rect) -> list[Setup]:
                 group.append(hold)
     return [
         Setup(
-            stretches=[hold.frames for hold in group],
+            stretches=_joined([hold.frames for hold in group]),
             subjects=[
                 Person.of([person.seen for person in seat])
                 for seat in zip(*(hold.subjects for hold in group), strict=True)
@@ -132,6 +132,15 @@ def find_setups(seen: Survey, rate: float, bounds: Rect) -> list[Setup]:
         )
         for group in groups
     ]
+
+
+def _joined(stretches: Sequence[range]) -> list[range]:
+    """Join those that touch: what parted them was a jump cut, or a picture that stalled."""
+    joined: list[range] = []
+    for stretch in stretches:
+        start = joined.pop().start if joined and joined[-1].stop == stretch.start else stretch.start
+        joined.append(range(start, stretch.stop))
+    return joined
 
 
 def _is_same_view(first: _Hold, second: _Hold) -> bool:
