@@ -55,8 +55,8 @@ LAYOUTS = {
         wave=Rect(90, 1070, 900, 160),
         single=Seat(Rect(0, 0, 1080, 1920), face_pixels=350, eye_level=0.32),
         pair=(
-            Seat(Rect(0, 0, 1080, 960), face_pixels=320, eye_level=0.42),
-            Seat(Rect(0, 960, 1080, 960), face_pixels=320, eye_level=0.36),
+            Seat(Rect(0, 0, 1080, 960), face_pixels=350, eye_level=0.42),
+            Seat(Rect(0, 960, 1080, 960), face_pixels=350, eye_level=0.36),
         ),
     ),
     # Two who were stacked in a square would leave no room for text.

@@ -9,7 +9,7 @@ from rhapsody_studio.rendering.layout import Seat
 
 # A small face is enlarged to its seat's size only while that stays sharp, and to this share of the video in any case.
 _SHARP_SCALE = 3.0
-_MIN_FACE_SHARE = 0.165
+_MIN_FACE_SHARE = 0.18
 # Bars of less than this share of a pane would look like a fault, so the margin beside the ears goes first.
 _MIN_BARS = 0.12
 

@@ -15,7 +15,7 @@ from rhapsody_studio.rendering.framing.frames import Frame, Frames
 from rhapsody_studio.rendering.geometry import Rect
 
 # Raise it whenever the same block would be seen otherwise.
-_REVISION = 3
+_REVISION = 4
 _BLOCK_S = 5
 _PIXELS = 960 * 540
 _THUMBNAIL = (32, 18)

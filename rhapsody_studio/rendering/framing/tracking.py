@@ -19,7 +19,7 @@ _MAX_MISSED_LOOKS = 3
 _VOTES_TO_START, _VOTES_TO_GO_ON, _MIN_MEAN_VOTES = 16, 8, 13
 _MIN_LIKENESS = 0.5
 # A whole head in its hair can pass for a face. The true one is about this share of its size.
-_FACE_OF_HEAD = 0.68
+_MIN_FACE_OF_HEAD, _FACE_OF_HEAD, _MAX_FACE_OF_HEAD = 0.45, 0.62, 0.78
 # Small faces take most of a search's time, so they are sought only where they could matter.
 _LARGE_FACE_PIXELS = 60
 _MAX_GUESSES = 24
@@ -63,7 +63,8 @@ def track_faces(frames: Sequence[Frame], rate: float, detector: FaceDetector) ->
         if smallest < _LARGE_FACE_PIXELS:
             _search(stepped, at, detector, paths, smallest, _LARGE_FACE_PIXELS)
     kept: list[dict[int, _Step]] = []
-    for path in sorted(paths, key=_mean_votes, reverse=True):
+    faces = [path for path in paths if not any(_is_around(path, other) for other in paths)]
+    for path in sorted(faces, key=_mean_votes, reverse=True):
         if not any(_is_part_of(path, other) for other in kept):
             kept.append(path)
     return [_for_every_frame(path, stepped, numbers) for path in kept]
@@ -104,7 +105,7 @@ def _search(
 
 
 def _is_same(one: Face, other: Face) -> bool:
-    return one.is_near(other) and _FACE_OF_HEAD < one.size / other.size < 1 / _FACE_OF_HEAD
+    return one.is_near(other) and _MAX_FACE_OF_HEAD < one.size / other.size < 1 / _MAX_FACE_OF_HEAD
 
 
 def _settled(frame: Frame, guess: Face, detector: FaceDetector) -> Verdict:
@@ -112,9 +113,21 @@ def _settled(frame: Frame, guess: Face, detector: FaceDetector) -> Verdict:
     verdict = detector.examine(frame, guess)
     if not verdict.votes:
         return verdict
-    sizes = (verdict.face.size, _FACE_OF_HEAD * verdict.face.size)
-    verdicts = [detector.examine(frame, verdict.face._replace(size=size)) for size in sizes]
-    return max(verdicts, key=lambda each: each.votes)
+    inner = detector.examine(frame, verdict.face._replace(size=_FACE_OF_HEAD * verdict.face.size))
+    if inner.votes and _is_inside(inner.face, verdict.face):
+        inner = detector.examine(frame, inner.face)
+        if inner.votes >= _VOTES_TO_START and _is_inside(inner.face, verdict.face):
+            return inner
+    return detector.examine(frame, verdict.face)
+
+
+def _is_inside(face: Face, head: Face) -> bool:
+    return face.is_near(head) and _MIN_FACE_OF_HEAD < face.size / head.size < _MAX_FACE_OF_HEAD
+
+
+def _is_around(path: dict[int, _Step], other: dict[int, _Step]) -> bool:
+    """Whether it is mostly the head around another's face."""
+    return sum(_is_inside(other[at].face, path[at].face) for at in path.keys() & other.keys()) > len(path) / 2
 
 
 def _follow(frames: Sequence[Frame], way: range, face: Face, detector: FaceDetector) -> dict[int, _Step]:
