@@ -1,8 +1,6 @@
 """Loading Whisper where it runs fastest: on a CUDA GPU if CTranslate2 can use one, or else on the CPU's cores."""
 
-import ctypes
 import logging
-import platform
 from pathlib import Path
 
 import ctranslate2
@@ -28,13 +26,6 @@ def load_whisper(folder: Path, workers: int, threads: int) -> WhisperModel:
         return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads, num_workers=workers)
     except (RuntimeError, ValueError) as error:
         raise SetupError(f"{folder} is not a Whisper model that can be loaded: {error}") from None
-
-
-def release_memory() -> None:
-    """Give the system what recognition has freed. CTranslate2 and glibc each keep hundreds of megabytes of it."""
-    ctranslate2.clear_cpu_allocator_cache()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _on_gpu(folder: Path) -> WhisperModel:

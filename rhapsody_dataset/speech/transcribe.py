@@ -24,7 +24,7 @@ from rhapsody_dataset.tracks import to_mono
 from rhapsody_dataset.transcripts import Transcript
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.errors import RhapsodyError, SetupError
-from rhapsody_dataset.utils.machine import cores
+from rhapsody_dataset.utils.machine import cores, release_memory
 from rhapsody_dataset.utils.terminal import progress
 
 # Raise it whenever the same audio and settings would give other words.
@@ -174,8 +174,6 @@ class Transcriber:
 
     def _recognize(self, media: Path, chunks: Iterator[Chunk], language: str, parts: Path) -> list[Word]:
         """Return the words of all chunks."""
-        from rhapsody_dataset.speech.device import release_memory
-
         recognizer = self._recognizers.for_language(language)
         words: list[Word] = []
         joins = [0.0]

@@ -17,12 +17,12 @@ from scipy.sparse import csr_array
 from rhapsody_dataset.episode import Word
 from rhapsody_dataset.loops import without_loops
 from rhapsody_dataset.speech.choice import ENGLISH_MODEL
-from rhapsody_dataset.speech.device import load_whisper, release_memory
+from rhapsody_dataset.speech.device import load_whisper
 from rhapsody_dataset.speech.names import with_names
 from rhapsody_dataset.speech.vad import Chunk
 from rhapsody_dataset.speech.weights import converted_model, hub_name
 from rhapsody_dataset.transcripts.cues import Cue, join_fragments
-from rhapsody_dataset.utils.machine import cores
+from rhapsody_dataset.utils.machine import cores, release_memory
 
 # Whisper's own limits for a failed decoding.
 _MAX_COMPRESSION = 2.4

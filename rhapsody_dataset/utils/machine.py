@@ -1,6 +1,8 @@
 """What this process may use."""
 
+import ctypes
 import os
+import platform
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,3 +22,12 @@ def torch_device() -> "torch.device":
     import torch
 
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def release_memory() -> None:
+    """Give the system what a CTranslate2 model has freed. It and glibc each keep hundreds of megabytes of it."""
+    import ctranslate2
+
+    ctranslate2.clear_cpu_allocator_cache()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -7,7 +7,7 @@ from typing import Any
 
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.errors import SetupError, cause_of
-from rhapsody_dataset.utils.machine import cores
+from rhapsody_dataset.utils.machine import cores, release_memory
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_studio.summaries.writing.drafts import Draft, Request, Task
 from rhapsody_studio.summaries.writing.merging import ADAPTER, TOKENIZER, merge, merged_folder
@@ -18,12 +18,11 @@ _BEAMS: dict[Task, int] = {"topic": 4, "title": 4, "point": 1, "subject": 4}
 _NEW_TOKENS: dict[Task, tuple[int, int]] = {"topic": (4, 16), "title": (6, 20), "point": (10, 36), "subject": (3, 22)}
 # Text that is not words can make a token of every character.
 _MAX_MATERIAL_TOKENS = 600
-# Each worker takes about 0.5 GB.
-_MAX_WORKERS = 2
+_MAX_THREADS = 8
 
 
 class LocalModel:
-    """Writes by beam search, each request alone and on one thread, so that its drafts depend on nothing else.
+    """Writes by beam search, each request alone, so that its drafts depend on nothing else.
 
     Args:
         adapter: A folder that training/fit_writer.py saved.
@@ -44,11 +43,14 @@ class LocalModel:
         for request, pending in progress(started.items(), "Writing titles") if started else ():
             stored[request] = self._finished(pending.result())
             cache.store(self._entry(request), stored[request])
+            release_memory()  # a search's blocks grow at every step, so the next can reuse few of them
         return [[Draft(*draft) for draft in stored[request]] for request in requests]
 
     def unload(self) -> None:
         """Free the model's memory until it is next needed."""
-        self._loaded = None
+        if self._loaded:
+            self._loaded = None
+            release_memory()
 
     def _entry(self, request: Request) -> Path:
         return cache.cache_path("drafts", self._folder.name, _BEAMS, _NEW_TOKENS, request)
@@ -99,5 +101,5 @@ class LocalModel:
         from tokenizers import Tokenizer
 
         prompts = Prompts(Tokenizer.from_buffer((self._folder / TOKENIZER).read_bytes()))
-        workers = {"inter_threads": min(cores(), _MAX_WORKERS), "intra_threads": 1}
-        return Generator(str(self._folder), compute_type="int8", **workers), prompts
+        # One request at a time, since each takes 0.6 GB.
+        return Generator(str(self._folder), compute_type="int8", intra_threads=min(cores(), _MAX_THREADS)), prompts
