@@ -1,5 +1,6 @@
 """Saving, undoing and redoing an episode's edits, each against the revision that a page last saw."""
 
+import math
 import shutil
 import threading
 import uuid
@@ -7,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from rhapsody_dataset import RhapsodyError
+from rhapsody_dataset import Episode, RhapsodyError
 from rhapsody_dataset.sources.identity import Fingerprint
 from rhapsody_dataset.utils import cache
-from rhapsody_studio.api.studio.edits import check_edits, edited_clip, first_edits
-from rhapsody_studio.api.studio.following import follow
+from rhapsody_studio.api.studio.edits import check_edits, edited_clip, edited_selection, first_edits
+from rhapsody_studio.api.studio.following import follow, follow_glossary
 from rhapsody_studio.api.studio.history import FILE, History, Record, earlier_path, read_history
 from rhapsody_studio.api.studio.review import Review
 from rhapsody_studio.api.studio.root import ConflictError
@@ -52,6 +53,16 @@ class Editor:
         """Return the edits in force."""
         with _LOCK:
             return self._state(self._history())
+
+    def corrected_episode(self) -> Episode:
+        """Return the episode with the corrections in force. It writes nothing, so a worker may call it."""
+        selection = self._review.selection
+        history = read_history(self._review.root.inside(self._review.results / FILE))
+        if history is None or not self._is_of_episode(history):
+            return selection.episode
+        if self._is_outdated(history):
+            self._follow(history)
+        return edited_selection(selection, {"clips": [], "corrections": history.edits.get("corrections", [])}).episode
 
     def save(self, revision: str, edits: Record, group: str = "") -> EditState:
         """Put edits in force. Consecutive ones of one `group`, such as a title's letters, are undone together."""
@@ -126,9 +137,12 @@ class Editor:
         """Make the marks follow the Posted boxes. A posted clip takes its mark along when its ends move."""
         was = {clip["id"]: _span(clip) for clip in before["clips"] if clip["posted"]}
         now = {clip["id"]: _span(clip) if clip.get("posted") else None for clip in after["clips"]}
+        marks = self._review.marks().items()
+        # A clip that was only moved onto a posted one shows as posted, but the mark is the other's.
+        owners = {_closest(was, span) for _, span in marks}
+        now |= {clip_id: was[clip_id] for clip_id in was.keys() - owners if now.get(clip_id)}
         added = [span for clip_id, span in now.items() if span and span != was.get(clip_id)]
         left = [span for clip_id, span in was.items() if now.get(clip_id, span) != span]
-        marks = self._review.marks().items()
         removed = [
             mark for mark, span in marks if span not in added and any(is_same_stretch(span, old) for old in left)
         ]
@@ -138,21 +152,33 @@ class Editor:
         review, selection = self._review, self._review.selection
         path = review.root.inside(review.results / FILE)
         history = read_history(path)
-        if history and not (Fingerprint.parse(history.fingerprint) or Fingerprint("")).matches(review.fingerprint):
+        if history and not self._is_of_episode(history):
             path.rename(earlier_path(review.results))  # another episode was saved over this one's recording
             history = None
         if history is None:
             history = History(**self._identity())
             history.add(first_edits(self._last_rendered() or selection))
             return history
-        if (history.media_sha256, history.words_key) != (selection.media_hash, review.words_key):
+        if self._is_outdated(history):
             shutil.copyfile(path, earlier_path(review.results))
-            is_new_cut = history.media_sha256 != selection.media_hash or not selection.media_hash
-            follow(history, selection.episode, is_new_cut=is_new_cut)
+            self._follow(history)
             history = history.model_copy(update=self._identity())
             history.write(review.results)
         check_edits(history.edits, selection.episode.duration, path)
         return history
+
+    def _is_of_episode(self, history: History) -> bool:
+        return (Fingerprint.parse(history.fingerprint) or Fingerprint("")).matches(self._review.fingerprint)
+
+    def _is_outdated(self, history: History) -> bool:
+        return (history.media_sha256, history.words_key) != (self._review.selection.media_hash, self._review.words_key)
+
+    def _follow(self, history: History) -> None:
+        selection = self._review.selection
+        with suppress(RhapsodyError):  # the page says what is wrong with the settings
+            follow_glossary(history, self._review.settings.glossary)
+        is_new_cut = history.media_sha256 != selection.media_hash or not selection.media_hash
+        follow(history, selection.episode, is_new_cut=is_new_cut)
 
     def _identity(self) -> Record:
         review = self._review
@@ -172,6 +198,12 @@ class Editor:
 
 def _span(clip: Record) -> Span:
     return Span(clip["start"], clip["end"])
+
+
+def _closest(spans: Mapping[str, Span], mark: Span) -> str | None:
+    """Return the id of the clip that a mark is of, if it is of any."""
+    same = (clip_id for clip_id, span in spans.items() if is_same_stretch(span, mark))
+    return min(same, key=lambda clip_id: math.dist(spans[clip_id], mark), default=None)
 
 
 def _with_posted(edits: Record, posted: Mapping[str, bool]) -> Record:

@@ -48,6 +48,13 @@ def export_task(review: Review, revision: str, clip_ids: Sequence[str] | None, s
     return Task("export", review.selection.title, arguments, review.key)
 
 
+def export_again(review: Review, earlier: Task) -> Task:
+    """Return the task that renders an `export_task`'s clips as they are now, so that no later export is undone."""
+    state = Editor(review).state()
+    clip_ids = [clip_id for clip_id in kept_ids(state.edits) if clip_id in earlier.arguments["clips"]]
+    return export_task(review, state.revision, clip_ids, earlier.arguments["shapes"])
+
+
 def export(root: Root, arguments: dict[str, Any]) -> None:
     """Do an `export_task`, in a worker. A clip's files replace its earlier ones, and a dropped clip's are deleted."""
     review = Review(Library(root), arguments["key"])

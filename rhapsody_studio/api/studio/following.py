@@ -2,12 +2,14 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from statistics import median
 
-from rhapsody_dataset import Episode
+from rhapsody_dataset import Episode, Word
 from rhapsody_dataset.words import normalize_word
 from rhapsody_studio.api.studio.history import History, Record
+from rhapsody_studio.show.glossary import apply_glossary
 
 _PHRASE_WORDS = 5
 # Two transcripts of one cut put a word this far apart.
@@ -31,6 +33,33 @@ def follow(history: History, episode: Episode, *, is_new_cut: bool) -> None:
     for key in {step.transcript for step in history.steps}:
         part = history.parts[key]
         history.parts[key] = {**part, "corrections": list(_attached(part.get("corrections", []), shifts, episode))}
+
+
+def follow_glossary(history: History, glossary: Mapping[str, Sequence[str]]) -> None:
+    """Spell the names in every step's clips as a new analysis does. What the user has corrected stays."""
+    corrected = {
+        (word["start"], word["end"])
+        for step in history.steps
+        for word in history.parts[step.transcript].get("corrections", [])
+    }
+
+    def is_corrected(word: Record) -> bool:
+        return not word["text"] or any(start < (word["start"] + word["end"]) / 2 < end for start, end in corrected)
+
+    for key in {key for step in history.steps for key in step.clips}:
+        if words := history.parts[key].get("words"):
+            runs = ((is_own, list(run)) for is_own, run in groupby(words, is_corrected))
+            respelt = [word for is_own, run in runs for word in (run if is_own else _with_names(run, glossary))]
+            history.parts[key] = {**history.parts[key], "words": respelt}
+
+
+def _with_names(records: Sequence[Record], glossary: Mapping[str, Sequence[str]]) -> list[Record]:
+    record_of = {Word(**{name: each[name] for name in Word._fields if name in each}): each for each in records}
+    return [record_of.get(word) or _record(word) for word in apply_glossary(list(record_of), glossary)]
+
+
+def _record(word: Word) -> Record:
+    return {name: value for name, value in word._asdict().items() if value is not None}
 
 
 def _phrases(texts: Sequence[str]) -> Iterator[tuple[str, ...]]:

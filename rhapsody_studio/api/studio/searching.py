@@ -1,7 +1,7 @@
 """Search over every episode that has results.
 
-The index is made from the words in those results. So nothing is transcribed again, an episode whose recording has gone
-is found too, and the index can always be made anew.
+The index is made from the words in those results, as the user has corrected them. So nothing is transcribed again, an
+episode whose recording has gone is found too, and the index can always be made anew.
 """
 
 import json
@@ -9,7 +9,7 @@ import logging
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache as memoized
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +21,7 @@ from rhapsody_dataset.utils.files import write_text
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_studio.api.archive import Archive
 from rhapsody_studio.api.studio import history
+from rhapsody_studio.api.studio.editing import Editor
 from rhapsody_studio.api.studio.library import Library
 from rhapsody_studio.api.studio.review import Review, file_state
 from rhapsody_studio.api.studio.root import Root
@@ -69,9 +70,15 @@ class Search:
             return []
         results = self._library.results()
         hits = ((hit.source.stem, hit) for hit in self._archive.search(query, top=_HITS))
-        names_of = memoized(lambda key: _speakers_named_in(results[key], self._library.root))
+        root = self._library.root
         return [
-            Found(key, results[key].index.title, _has_recording(results[key]), names_of(key), hit)
+            Found(
+                key,
+                results[key].index.title,
+                _has_recording(results[key]),
+                _wording_in(results[key], root).speakers,
+                hit,
+            )
             for key, hit in hits
             if key in results
         ]
@@ -89,6 +96,8 @@ class Search:
             self._write_words(key, transcripts / f"{key}.json")
         if not any(transcripts.glob("*.json")):
             shutil.rmtree(self._folder)
+            if states:  # or else the index would stay out of date, and be asked for again without end
+                raise RhapsodyError("No episode's results could be read, so there is nothing to search.")
             return
         try:
             self._archive.add(transcripts, strict=False)
@@ -99,7 +108,11 @@ class Search:
 
     def _write_words(self, key: str, path: Path) -> None:
         try:
-            write_text(path, json.dumps({**to_record(Review(self._library, key).selection.episode), "id": key}))
+            review = Review(self._library, key)
+            episode = review.selection.episode
+            if _wording_in(review.notes, review.root).corrections_key:
+                episode = Editor(review).corrected_episode()
+            write_text(path, json.dumps({**to_record(episode), "id": key}))
         except RhapsodyError as error:
             logger.warning("%s", error)
 
@@ -107,7 +120,11 @@ class Search:
         """Results that hold one clip of an episode, as a search or a render writes, would only repeat its hits."""
         results = sorted(self._library.results().items(), key=lambda entry: entry[1].owner == "highlights")
         latest = {notes.content or key: (key, notes) for key, notes in results}
-        return {key: cache.key(file_state(notes.folder / notes.selection)) for key, notes in latest.values()}
+        root = self._library.root
+        return {
+            key: cache.key([file_state(notes.folder / notes.selection), _wording_in(notes, root).corrections_key])
+            for key, notes in latest.values()
+        }
 
     def _indexed(self) -> dict[str, str]:
         stored = cache.load(self._folder / "indexed.json")
@@ -119,11 +136,27 @@ def _has_recording(notes: Notes) -> bool:
     return notes.source_path.suffix.lower() not in (*TRANSCRIPT_SUFFIXES, *DOCUMENT_SUFFIXES)
 
 
-def _speakers_named_in(notes: Notes, root: Root) -> Mapping[str, str]:
+class _Wording(NamedTuple):
+    """What an episode's edits change in its transcript."""
+
+    speakers: Mapping[str, str] = {}
+    corrections_key: str = ""
+    """Changes with the corrections, and is "" where there are none."""
+
+
+def _wording_in(notes: Notes, root: Root) -> _Wording:
+    path = notes.folder / history.FILE
+    return _read_wording(path, file_state(path)) if root.holds(path) and path.is_file() else _Wording()
+
+
+# Each visit to the archive asks for every episode's.
+@lru_cache(maxsize=4096)
+def _read_wording(path: Path, _state: object) -> _Wording:
     with suppress(RhapsodyError):  # the episode's own page says what is wrong
-        if stored := history.read_history(root.inside(notes.folder / history.FILE)):
-            return stored.edits.get("speakers", {})
-    return {}
+        if stored := history.read_history(path):
+            corrections = stored.edits.get("corrections")
+            return _Wording(stored.edits.get("speakers", {}), cache.key(corrections) if corrections else "")
+    return _Wording()
 
 
 def update_index(root: Root) -> None:

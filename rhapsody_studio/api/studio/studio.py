@@ -88,6 +88,12 @@ class Studio:
             raise RhapsodyError(f"{source.name} is not in the studio's folder, so it cannot be analysed again.")
         return self.queue.add(analysing.file_task(self.root, source, key))
 
+    def retry(self, task_id: str) -> Task:
+        """Queue a task again. An export takes the edits that are in force now."""
+        task = self.queue.task(task_id)
+        renewed = exporting.export_again(self.review(task.arguments["key"]), task) if task.kind == "export" else None
+        return self.queue.retry(task_id, renewed)
+
     def update_search(self) -> Task | None:
         """Queue the indexing of whatever has changed, if anything has."""
         task = self.search.update_task()

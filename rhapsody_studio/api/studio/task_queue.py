@@ -100,7 +100,12 @@ class TaskQueue:
             same = [each for each in self._tasks if (each.kind, each.arguments) == (task.kind, task.arguments)]
             # An index that is being made may have listed its episodes already.
             serving = ("waiting",) if task.kind == "index" else ("waiting", "running")
-            if twin := next((each for each in same if each.status in serving and not each.is_stopping), None):
+            twins = [each for each in same if each.status in serving and not each.is_stopping]
+            # An episode's files are those of its last export, so one that another follows does not serve.
+            alike = [
+                each for each in self._tasks if each.is_open and (each.kind, each.episode) == (task.kind, task.episode)
+            ]
+            if twin := next((each for each in twins if task.kind != "export" or each is alike[-1]), None):
                 return twin
             self._tasks = [each for each in self._tasks if each.is_open or each not in same] + [task]
             self._store()
@@ -119,10 +124,13 @@ class TaskQueue:
             self._store()
             return task
 
-    def retry(self, task_id: str) -> Task:
-        """Queue a task again."""
-        task = self.task(task_id)
-        return self.add(Task(task.kind, task.title, task.arguments, task.episode, task.work))
+    def retry(self, task_id: str, renewed: Task | None = None) -> Task:
+        """Queue a task again, or else the `renewed` one in its place."""
+        with self._changed:
+            task = self.task(task_id)
+            if not task.is_open:
+                self._tasks.remove(task)
+            return self.add(renewed or Task(task.kind, task.title, task.arguments, task.episode, task.work))
 
     def _run_lane(self, kinds: Sequence[Kind], worker: Worker) -> None:
         while task := self._take(kinds):

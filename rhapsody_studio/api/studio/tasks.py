@@ -20,7 +20,8 @@ _STAGES: dict[Kind, str] = {
     "framing": "Finding faces",
 }
 # These bars' labels go on to name a file.
-_SHORTENED = ("Transcribing", "Downloading")
+_SHORTENED = ("Transcribing", "Downloading", "Finding the speakers")
+_LAST_STAGE = "Rendering"
 # A stage's first moments go to loading, and say little of its pace.
 _MIN_MEASURED_S, _MIN_MEASURED_SHARE = 2.0, 0.02
 _MAX_WARNINGS = 5
@@ -85,7 +86,7 @@ class Task(Listener):
         since, first = self._first_measured = self._first_measured or (now, fraction)
         if fraction - first >= _MIN_MEASURED_SHARE and now - since >= _MIN_MEASURED_S:
             stage_end = now + (now - since) * (1 - fraction) / (fraction - first)
-            if self.kind != "episode":
+            if self.kind != "episode" or stage == _LAST_STAGE:
                 self._expected_end = stage_end
             elif stage == "Transcribing":
                 self._expected_end = stage_end + self._closing_s

@@ -114,7 +114,7 @@ def cancel_task(studio: TheStudio, task_id: str) -> Response:
 @router.post("/api/tasks/{task_id}/retry")
 def retry_task(studio: TheStudio, task_id: str) -> Response:
     """Queue a task again."""
-    return Json(task_record(studio, studio.queue.retry(task_id)))
+    return Json(task_record(studio, studio.retry(task_id)))
 
 
 def _episodes(studio: TheStudio) -> list[dict[str, object]]:

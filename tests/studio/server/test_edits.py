@@ -103,6 +103,13 @@ def test_a_mark_moves_with_its_clip(studio):
     assert marked(studio) == [(2, 6.4)]
 
 
+def test_a_clip_that_passes_over_a_posted_one_leaves_it_its_mark(studio):
+    studio.edit(0, posted=True)
+    studio.edit(1, start=2.4, end=6.0)
+    assert values(studio.step("undo"), "posted") == [True, False]
+    assert marked(studio) == [(2, 6)]
+
+
 def test_a_tick_is_undone_and_redone(studio):
     studio.edit(0, posted=True)
     studio.step("undo")
@@ -126,6 +133,17 @@ def test_a_new_analysis_keeps_the_edits_and_offers_its_own_clips(studio):
     data = page_data(studio)
     assert values(data["studio"]["state"], "title") == ["Mine", "From 10"]
     assert [clip["title"] for clip in data["selection"]["runners_up"]] == ["From 16"]
+
+
+def test_a_new_analysis_brings_the_glossary_to_edited_clips_but_not_to_corrected_words(studio):
+    state = studio.state()
+    words = state["edits"]["clips"][0]["words"]
+    words[2]["text"] = "word6"
+    state["edits"]["corrections"] = [words[2]]
+    studio.ask("PUT", f"{studio.api()}/edits", state)
+    (studio.folder / "rhapsody.toml").write_text('[glossary]\nKowalski = ["word6"]\n')
+    write_talk(studio.folder / "talk.wav", studio.folder / "talk.highlights", talk=TALK.replace("word6", "Kowalski"))
+    assert [word["text"] for word in values(studio.state(), "words")[0][:4]] == ["word5", "Kowalski", "word6", "word8"]
 
 
 def test_a_correction_stays_on_its_word_when_that_is_timed_anew(studio):
@@ -194,6 +212,22 @@ def test_a_clip_is_planned_as_it_is_on_the_screen(studio):
     assert plan["length"] == pytest.approx(2.8, abs=0.05)
     assert {"Unsaved", "word8"} <= set(words)
     assert "word7" not in words
+
+
+def test_an_export_that_is_tried_again_renders_the_edits_in_force(studio):
+    studio.studio.queue.close()  # so that its tasks only wait
+    first = studio.ask("POST", f"{studio.api()}/export", {"revision": studio.edit(0, title="Old")["revision"]})
+    studio.ask("DELETE", f"/api/tasks/{first['id']}")
+    studio.edit(0, title="New")
+    studio.ask("POST", f"/api/tasks/{first['id']}/retry")
+    assert [values(task.arguments, "title")[0] for task in studio.studio.queue.tasks()] == ["New"]
+
+
+def test_the_export_that_was_asked_for_last_runs_last(studio):
+    studio.studio.queue.close()  # so that its tasks only wait
+    for title in ("One", "Two", "One", "One"):
+        studio.ask("POST", f"{studio.api()}/export", {"revision": studio.edit(0, title=title)["revision"]})
+    assert [values(task.arguments, "title")[0] for task in studio.studio.queue.tasks()] == ["One", "Two", "One"]
 
 
 @pytest.mark.slow

@@ -90,6 +90,17 @@ def test_time_left_follows_the_pace_of_transcription(monkeypatch):
     assert task.seconds_left == pytest.approx(40 + 7)
 
 
+def test_time_left_falls_to_that_of_the_last_stage(monkeypatch):
+    task = Task("episode", "talk.mp3")
+    monkeypatch.setattr(tasks.time, "monotonic", lambda: now)
+    now = 100
+    task.start(expected_s=1000, closing_s=7)
+    task.on_progress("Rendering", 0)
+    now = 110
+    task.on_progress("Rendering", 0.5)
+    assert task.seconds_left == pytest.approx(10)
+
+
 @pytest.mark.slow
 def test_a_cancelled_task_stops_and_the_next_goes_on(empty_studio, server, stalled):
     studio = empty_studio
