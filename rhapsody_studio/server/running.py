@@ -1,5 +1,6 @@
 """Running a studio's server, on loopback alone."""
 
+import asyncio
 import errno
 import socket
 import threading
@@ -13,8 +14,23 @@ from rhapsody_studio.api.studio.studio import Studio
 from rhapsody_studio.server.app import create_app
 from rhapsody_studio.server.guard import HOST, Address
 
-# A browser holds a recording's connection open for as long as its page is.
-_SHUTDOWN_S = 1
+# For the answers that are under way when the studio stops.
+_GRACE_S = 1
+
+
+class _Server(uvicorn.Server):
+    """A browser holds a recording's connection open for as long as its page is, so this one hangs up in the end.
+
+    Uvicorn's own time limit would cancel those requests, and log a traceback for each.
+    """
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(_GRACE_S, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 @contextmanager
@@ -36,9 +52,8 @@ def running(studio: Studio, port: int, *, or_any: bool = False) -> Iterator[Addr
             access_log=False,  # it would hold the token
             proxy_headers=False,
             server_header=False,
-            timeout_graceful_shutdown=_SHUTDOWN_S,
         )
-        server = uvicorn.Server(config)
+        server = _Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         try:
             with studio:
