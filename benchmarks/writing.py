@@ -22,7 +22,6 @@ from rouge_score.rouge_scorer import RougeScorer
 from rhapsody_dataset.sentences import split_sentences
 from rhapsody_dataset.utils.markdown import table
 from rhapsody_studio.summaries.episode_text import EpisodeText
-from rhapsody_studio.summaries.writing.passages import Passage
 from rhapsody_studio.summaries.writing.writer import Writer
 from rhapsody_studio.text.annotation import annotate
 
@@ -78,7 +77,7 @@ def episode_items(record: dict, writers: dict[str, Writer], *, clips: bool) -> I
     """Yield an episode's summary, its chapters with their takeaways, and its clips. It has a title and no labels."""
     picker = picker_of(replace(editors_episode(record), title=record["title"] or ""))
     text, chosen = EpisodeText(picker.annotated, cached_embeddings), picker.best(_CLIPS) if clips else []
-    passages = [Passage(tuple(split_sentences(clip.words))) for clip in chosen]
+    passages = [split_sentences(clip.words) for clip in chosen]
     written = {name: writer.write(text, passages) for name, writer in writers.items()}
     quoted, heading = written["quote"], f"[{record['show']}] {record['title']}"
     spans = list(pairwise([*(chapter.start for chapter in quoted.chapters), text.episode.duration]))

@@ -31,7 +31,6 @@ from rhapsody_studio.show.posted import Mark
 from rhapsody_studio.show.settings import Settings
 from rhapsody_studio.summaries.episode_text import EpisodeText
 from rhapsody_studio.summaries.show_notes import show_notes
-from rhapsody_studio.summaries.writing.passages import Passage
 from rhapsody_studio.summaries.writing.writer import Writer, Writing
 from rhapsody_studio.text.annotation import annotate
 from rhapsody_studio.text.embedding import embedding_meanwhile
@@ -190,7 +189,7 @@ class Highlighter:
             selection = heard_again(selection, settings.glossary)
         if self._options.tighten:
             selection = tighten(selection)
-        passages = [Passage(tuple(split_sentences(clip.kept_words or clip.words))) for clip in selection.clips]
+        passages = [split_sentences(clip.kept_words or clip.words) for clip in selection.clips]
         writing = self._writer.write(EpisodeText(picker.annotated), passages, hosts=settings.hosts)
         return Highlights(_written(selection, writing), settings, marks, job, picker, writing.is_makeshift)
 

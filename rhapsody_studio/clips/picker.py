@@ -12,6 +12,7 @@ from rhapsody_studio.clips.selection import Clip
 from rhapsody_studio.clips.topics import topic_relevance
 from rhapsody_studio.show.settings import MAX_SECONDS, MIN_SECONDS
 from rhapsody_studio.summaries.titles import title_of
+from rhapsody_studio.summaries.writing.passages import Passage
 from rhapsody_studio.text.annotation import AnnotatedEpisode
 
 WEIGHTS = {
@@ -127,7 +128,8 @@ class Picker:
         sentences = self.annotated.sentences[candidates.first[at] : candidates.last[at] + 1]
         words = tuple(word for sentence in sentences for word in sentence.words)
         score = round(float(expit(merit)), 4)
-        return Clip(float(candidates.start[at]), float(candidates.end[at]), score, title_of(sentences), words)
+        title = title_of(Passage.of(self.annotated, sentences))
+        return Clip(float(candidates.start[at]), float(candidates.end[at]), score, title, words)
 
 
 def best_apart(candidates: Candidates, merits: np.ndarray, count: int) -> list[tuple[int, float]]:

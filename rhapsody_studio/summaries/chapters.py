@@ -59,7 +59,7 @@ def sections(text: EpisodeText) -> list[Section]:
 def talk_of(text: EpisodeText, first: int = 0, stop: int | None = None) -> Passage | None:
     """Return the sentences from `first` up to `stop` that are the show itself, if there are any."""
     kept = tuple(compress(text.sentences[first:stop], ~text.is_skipped[first:stop]))
-    return Passage(kept) if any(map(content_words, (sentence.text for sentence in kept))) else None
+    return Passage.of(text.annotated, kept) if any(map(content_words, (sentence.text for sentence in kept))) else None
 
 
 def _section(text: EpisodeText, chapter: Chapter, first: int, stop: int) -> Section:

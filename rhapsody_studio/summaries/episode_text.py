@@ -33,6 +33,7 @@ class EpisodeText:
     """
 
     def __init__(self, annotated: AnnotatedEpisode, encode: Callable[[Sequence[str]], np.ndarray] = embed) -> None:
+        self.annotated = annotated
         self.episode = annotated.episode
         self.sentences = annotated.sentences
         self.is_skipped = annotated.is_skipped()

@@ -12,6 +12,7 @@ from rhapsody_dataset.sentences import split_sentences
 from rhapsody_studio.text.punctuation import restore_punctuation
 from rhapsody_studio.text.skipped import SkipKind, Skipped, find_skipped
 from rhapsody_studio.text.thoughts import Thoughts
+from rhapsody_studio.text.vectors import running_sums
 
 if TYPE_CHECKING:
     from rhapsody_model.models.modeling_passage import WordPredictions
@@ -49,6 +50,14 @@ class AnnotatedEpisode:
     def skipped(self) -> list[Skipped]:
         """The parts that are not the show, in order. They hold whole sentences, and do not overlap."""
         return find_skipped(self.episode, self.sentences, self.predictions, self.skip_phrases)
+
+    def picks(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """Return (sentences,): the mean `pick` of what is said during each, which may be worded otherwise."""
+        middles = np.maximum.accumulate([(word.start + word.end) / 2 for word in self.episode.words])
+        firsts = middles.searchsorted([sentence.start for sentence in sentences])
+        stops = middles.searchsorted([sentence.end for sentence in sentences], "right")
+        sums = running_sums(self.predictions.pick.astype(float))
+        return (sums[stops] - sums[firsts]) / np.maximum(stops - firsts, 1)
 
     def is_skipped(self, *kinds: SkipKind) -> np.ndarray:
         """Return (sentences,), true of each that lies in a skipped part of these kinds, or else of any kind."""

@@ -66,7 +66,7 @@ def test_a_damaged_model_is_merged_again(adapter, first_drafts, monkeypatch, tmp
     shutil.copytree(folder, tmp_path / "whole")
     (folder / "model.bin").write_bytes((folder / "model.bin").read_bytes()[:5000])
     monkeypatch.setattr(local_model, "merge", lambda _: shutil.copytree(tmp_path / "whole", folder, dirs_exist_ok=True))
-    LocalModel(adapter).drafts([Request("point", PLAIN[2])])
+    LocalModel(adapter).drafts([Request("topic", PLAIN[2])])
     assert (folder / "model.bin").stat().st_size > 5000
 
 

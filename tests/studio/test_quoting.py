@@ -3,6 +3,7 @@ import pytest
 from rhapsody_dataset import Sentence
 from rhapsody_studio.summaries.quoting import lead_in_length, tidied
 from rhapsody_studio.summaries.titles import title_of
+from rhapsody_studio.summaries.writing.passages import Passage
 from tests.helpers import words_of
 
 PHRASES = [
@@ -43,6 +44,10 @@ def sentence(text):
     return Sentence(tuple(words_of(text)))
 
 
+def title_from(*texts):
+    return title_of(Passage(tuple(map(sentence, texts))))
+
+
 @pytest.mark.parametrize("text", [*PHRASES, "Now, more than ever, bees need us.", "Like, share and subscribe today."])
 def test_a_quotation_keeps_a_first_word_that_is_part_of_a_phrase(text):
     assert tidied(sentence(text)) == text
@@ -51,7 +56,7 @@ def test_a_quotation_keeps_a_first_word_that_is_part_of_a_phrase(text):
 @pytest.mark.network
 @pytest.mark.parametrize("text", [text for text in PHRASES if " that " not in text and " if " not in text])
 def test_a_title_keeps_a_first_word_that_is_part_of_a_phrase(text):
-    assert title_of([sentence(text)]) == text.removesuffix(".")
+    assert title_from(text) == text.removesuffix(".")
 
 
 @pytest.mark.parametrize(
@@ -105,7 +110,7 @@ def test_a_lead_in_is_never_the_whole_sentence():
 
 
 def test_a_title_loses_its_lead_in():
-    assert title_of([sentence("So, um, we should move the hives.")]) == "We should move the hives"
+    assert title_from("So, um, we should move the hives.") == "We should move the hives"
 
 
 def test_a_title_is_the_whole_clean_sentence_that_needs_no_other():
@@ -114,10 +119,10 @@ def test_a_title_is_the_whole_clean_sentence_that_needs_no_other():
         "Bees hate it when you move the hives.",
         "Hives, you know the hives.",
     ]
-    assert title_of(list(map(sentence, said))) == "Bees hate it when you move the hives"
+    assert title_from(*said) == "Bees hate it when you move the hives"
 
 
 def test_only_a_sentence_too_long_for_any_title_is_cut_and_that_shows():
-    title = title_of([sentence("Bees " + " ".join(f"visit{at}" for at in range(30)) + ".")])
+    title = title_from("Bees " + " ".join(f"visit{at}" for at in range(30)) + ".")
     assert title.endswith("…")
     assert len(title) <= 100

@@ -25,7 +25,9 @@ def passage(text):
 
 
 def write(writer, **fields):
-    return writer.write(EpisodeText(with_predictions(episode_of(f"{chatter(80)} {CLIP}", **fields))), [passage(CLIP)])
+    return writer.write(
+        EpisodeText(with_predictions(episode_of(f"{chatter(80)} {CLIP}", **fields))), [passage(CLIP).sentences]
+    )
 
 
 def answering(**by_phrase):
@@ -48,10 +50,17 @@ def test_a_clips_title_that_the_local_model_is_unsure_of_gives_way_to_a_quotatio
     assert lines.for_clips([clip])[0].title == "Most hives die in the spring"
 
 
-def test_the_local_models_point_only_chooses_the_sentence_to_quote():
-    clip = passage(f"{CLIP} Mice creep into a hive through any gap that is wider than a pencil.")
-    lines = Lines({("point", clip): [Draft("Mice never creep through a gap like a pencil.", -1.0)]})
-    assert lines.for_clips([clip])[0].post == "“Mice creep into a hive through any gap that is wider than a pencil.”"
+def test_post_copy_is_the_sentence_that_an_editor_would_pick():
+    mice = "Mice creep into a hive through any gap wider than a pencil."
+    annotated = with_predictions(episode_of(f"{CLIP} {mice}"), pick={mice: 3.0})
+    assert Lines({}).for_clips([Passage.of(annotated, annotated.sentences)])[0].post == f"“{mice}”"
+
+
+def test_takeaways_come_from_the_chapters_that_have_the_best_sentences():
+    idle = passage("So I was like, that is really just the thing, you see, for me and my stuff.")
+    said = [f"A strong colony of {kind} bees needs twenty kilos of honey for the winter." for kind in "ABCD"]
+    takeaways = Lines({}).takeaways([idle, *map(passage, said)])
+    assert [takeaway.title for takeaway in takeaways] == [f"“{sentence}”" for sentence in said]
 
 
 @pytest.mark.network

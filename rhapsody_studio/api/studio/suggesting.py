@@ -44,6 +44,7 @@ def clip_around(root: Root, key: str, seconds: float) -> Clip:
     """Return the best clip that holds the word spoken at a time or, failing that, its sentence and the next ones."""
     from rhapsody_studio.clips.picker import NoClipError
     from rhapsody_studio.summaries.titles import title_of
+    from rhapsody_studio.summaries.writing.passages import Passage
 
     review = Review(Library(root), key)
     settings, episode, picker = review.settings, review.selection.episode, _picker(review)
@@ -55,7 +56,8 @@ def clip_around(root: Root, key: str, seconds: float) -> Clip:
         sentences = picker.annotated.sentences
         first, *later = sentences[int(picker.annotated.word_bounds.searchsorted(word, "right")) - 1 :]
         own = [first, *(each for each in later if each.end - first.start <= settings.min_seconds)]
-        return clip_of({"start": first.start, "end": own[-1].end, "title": title_of(own)}, review.selection)
+        title = title_of(Passage.of(picker.annotated, own))
+        return clip_of({"start": first.start, "end": own[-1].end, "title": title}, review.selection)
 
 
 def tightened(root: Root, key: str, clip: Record) -> Clip:

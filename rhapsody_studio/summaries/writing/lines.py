@@ -17,6 +17,7 @@ Job: TypeAlias = tuple[Task, Passage]
 
 # Under this, a clip does better with a quotation. A chapter never does, since no sentence stands for five minutes.
 _MIN_CLIP_MERIT = -6.5
+TAKEAWAYS = 4
 
 
 class ClipLines(NamedTuple):
@@ -49,26 +50,27 @@ class Lines:
         made: list[ClipLines] = []
         for clip in clips:
             title = self._title(clip, [lines.title for lines in made], _MIN_CLIP_MERIT)
-            made.append(ClipLines(title, self._point(clip).title))
+            point = self._best("point", clip) or quoted_point(clip)
+            made.append(ClipLines(title, point.text))
         return made
 
     def takeaways(self, passages: Sequence[Passage]) -> list[Chapter]:
-        """Return each passage's point, in order of time."""
-        return sorted({point.title: point for point in map(self._point, passages)}.values())
+        """Return the points of a few passages, in order of time: any that a model wrote, then the best quotations."""
+        written, quoted = [], []
+        for passage in passages:
+            if line := self._best("point", passage):
+                first = _evidence(passage).support(line.text).first
+                written.append(Chapter(passage.sentences[first].start, line.text))
+            else:
+                quoted.append(quoted_point(passage))
+        quoted.sort(key=lambda quotation: -quotation.merit)
+        points = [*written, *(Chapter(start, text) for start, text, _ in quoted)]
+        return sorted(list({point.title: point for point in points}.values())[:TAKEAWAYS])
 
     def _title(self, passage: Passage, taken: Collection[str], min_merit: float = -math.inf) -> str:
         lines = [self._best("title", passage, taken), self._best("topic", passage, taken)]
         best = max(filter(None, lines), key=lambda line: line.merit, default=None)
-        return best.text if best and best.merit >= min_merit else title_of(passage.sentences, taken)
-
-    def _point(self, passage: Passage) -> Chapter:
-        """One in four of the local model's sentences misleads, however it is checked. So it only says what to quote."""
-        drafts = self._drafts.get(("point", passage), ())
-        if drafts and drafts[0].log_probability is not None:
-            return Chapter(*quoted_point(passage, drafts[0].text))
-        if line := self._best("point", passage):
-            return Chapter(passage.sentences[_evidence(passage).support(line.text).first].start, line.text)
-        return Chapter(*quoted_point(passage))
+        return best.text if best and best.merit >= min_merit else title_of(passage, taken)
 
     def _best(self, task: Task, passage: Passage, taken: Collection[str] = ()) -> Line | None:
         drafts = [draft for draft in self._drafts.get((task, passage), ()) if draft.text not in taken]

@@ -13,9 +13,8 @@ from rhapsody_studio.summaries.writing.drafts import Draft, Request, Task
 from rhapsody_studio.summaries.writing.merging import ADAPTER, TOKENIZER, merge, merged_folder
 from rhapsody_studio.summaries.writing.prompts import END_OF_TURN, Prompts
 
-# A point only leads to the sentence that is quoted, so one draft of it is enough.
-_BEAMS: dict[Task, int] = {"topic": 4, "title": 4, "point": 1, "subject": 4}
-_NEW_TOKENS: dict[Task, tuple[int, int]] = {"topic": (4, 16), "title": (6, 20), "point": (10, 36), "subject": (3, 22)}
+_BEAMS = 4
+_NEW_TOKENS: dict[Task, tuple[int, int]] = {"topic": (4, 16), "title": (6, 20), "subject": (3, 22)}
 # Text that is not words can make a token of every character.
 _MAX_MATERIAL_TOKENS = 600
 _MAX_THREADS = 8
@@ -62,8 +61,8 @@ class LocalModel:
         return generator.generate_batch(
             [list(map(prompts.tokenizer.id_to_token, ids))],
             asynchronous=True,
-            beam_size=_BEAMS[request.task],
-            num_hypotheses=_BEAMS[request.task],
+            beam_size=_BEAMS,
+            num_hypotheses=_BEAMS,
             min_length=fewest,
             max_length=most,
             # With a penalty, the search ends when any four drafts have, though the best one may still be going on.

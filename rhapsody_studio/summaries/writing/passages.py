@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
+from typing import Self
+
+import numpy as np
 
 from rhapsody_dataset import Sentence
 from rhapsody_studio.summaries.quoting import tidied
 from rhapsody_studio.summaries.writing.terms import content_words, stem
+from rhapsody_studio.text.annotation import AnnotatedEpisode
 from rhapsody_studio.text.keyphrases import rarity
 
 EXCERPT_WORDS = 210
@@ -23,6 +27,13 @@ class Passage:
     """A clip's or a chapter's sentences, in order."""
 
     sentences: tuple[Sentence, ...]
+    picks: np.ndarray | float = 0.0
+    """(sentences,): the log of how many times likelier an editor is to pick each than a typical one."""
+
+    @classmethod
+    def of(cls, annotated: AnnotatedEpisode, sentences: Sequence[Sentence]) -> Self:
+        """Return some of an episode's sentences, with what the passage model says of them."""
+        return cls(tuple(sentences), annotated.picks(sentences))
 
     @cached_property
     def printed(self) -> list[str]:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from rhapsody_dataset import Chapter
+from rhapsody_dataset import Chapter, Sentence
 from rhapsody_dataset.utils.errors import SetupError
 from rhapsody_dataset.utils.llm import Client, LlmSettings, RequestFailedError
 from rhapsody_studio.summaries import extractive
@@ -14,16 +14,15 @@ from rhapsody_studio.summaries.people import people
 from rhapsody_studio.summaries.writing import description
 from rhapsody_studio.summaries.writing.checks import Evidence
 from rhapsody_studio.summaries.writing.choosing import Line, best_subject
-from rhapsody_studio.summaries.writing.drafts import Draft, Request, Task, outline
+from rhapsody_studio.summaries.writing.drafts import Draft, Request, outline
 from rhapsody_studio.summaries.writing.endpoint import Endpoint, SummaryRequest
-from rhapsody_studio.summaries.writing.lines import ClipLines, Job, Lines
+from rhapsody_studio.summaries.writing.lines import TAKEAWAYS, ClipLines, Job, Lines
 from rhapsody_studio.summaries.writing.local_model import LocalModel
 from rhapsody_studio.summaries.writing.passages import Passage
 
 logger = logging.getLogger(__name__)
 
 SUMMARY_WORDS = 80
-_TAKEAWAYS = 4
 _TOPICS_FOR_A_SUMMARY = 10
 _CLIP_WORDS = 260
 
@@ -59,7 +58,7 @@ class Writer:
     def write(
         self,
         text: EpisodeText,
-        clips: Sequence[Passage] = (),
+        clip_sentences: Sequence[Sequence[Sentence]] = (),
         *,
         hosts: Sequence[str] = (),
         summary_words: int | None = SUMMARY_WORDS,
@@ -68,7 +67,7 @@ class Writer:
 
         Args:
             text: The episode.
-            clips: Each clip's sentences.
+            clip_sentences: Those of each clip.
             hosts: Who presents the show, from its settings.
             summary_words: The most words of the summary, or None for no summary.
 
@@ -76,17 +75,20 @@ class Writer:
             RequestFailedError: Naming the episode, if a request to the endpoint fails.
         """
         parts, named = sections(text), people(text, hosts)
-        whole = talk_of(text)
+        whole, clips = talk_of(text), [Passage.of(text.annotated, sentences) for sentences in clip_sentences]
         passages = [part.passage for part in parts if part.passage] or ([whole] if whole else [])
         longest = sorted(passages, key=lambda passage: -sum(len(each.words) for each in passage.sentences))
         main = longest[:_TOPICS_FOR_A_SUMMARY] if summary_words and not self._endpoint else []
         for_summary = [passage for passage in passages if passage in main]
         untitled = [part.passage for part in parts if part.passage and not part.title]
         jobs: list[Job] = [("topic", passage) for passage in passages if passage in (*untitled, *for_summary)]
-        jobs += [("point", passage) for passage in longest[:_TAKEAWAYS]]
-        # The local model's headlines are often wrong where its topics are right, so it offers both.
-        clip_tasks: list[Task] = ["title", "point", "topic"] if self._local else ["title", "point"]
-        jobs += [(task, clip) for clip in clips for task in clip_tasks]
+        jobs += [("title", clip) for clip in clips]
+        if self._local:
+            # Its headlines are often wrong where its topics are right, so it offers both. It is asked for no point,
+            # since one in four of its sentences misleads, however it is checked.
+            jobs += [("topic", clip) for clip in clips]
+        else:
+            jobs += [("point", passage) for passage in (*longest[:TAKEAWAYS], *clips)]
         asked = SummaryRequest(text, named, summary_words) if self._endpoint and summary_words else None
         try:
             lines = self._lines(jobs, clips, asked)
@@ -100,7 +102,7 @@ class Writer:
                 self._local.unload()
         return Writing(
             summary,
-            lines.takeaways(longest[:_TAKEAWAYS]),
+            lines.takeaways(passages),
             lines.chapters(parts),
             lines.for_clips(clips),
             self._is_makeshift,
