@@ -93,9 +93,9 @@ class Served:
         return state
 
 
-def write_talk(source, results, spans=((2, 6), (10, 14)), talk=TALK, start=0.0):
+def write_talk(source, results, spans=((2, 6), (10, 14)), talk=TALK, start=0.0, words=None):
     """Write results as `highlights` would, with a clip for each span, for a recording or for an SRT file."""
-    words, digest = tuple(words_of(talk, start)), content_hash(source)
+    words, digest = tuple(words or words_of(talk, start)), content_hash(source)
     media = None if source.suffix == ".srt" else source
     episode = Episode(source.stem, words[-1].end, words, str(source), media=media, word_timed=True, language="en")
     clips = [

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rhapsody_dataset import Episode, RhapsodyError
 from rhapsody_dataset.sources.identity import Fingerprint
 from rhapsody_dataset.utils import cache
-from rhapsody_studio.api.studio.edits import check_edits, edited_clip, edited_selection, first_edits
+from rhapsody_studio.api.studio.edits import check_edits, edited_clip, edited_selection, first_edits, worded
 from rhapsody_studio.api.studio.following import follow, follow_glossary
 from rhapsody_studio.api.studio.history import FILE, History, Record, earlier_path, read_history
 from rhapsody_studio.api.studio.review import Review
@@ -90,7 +90,7 @@ class Editor:
             kept = (each for each in edits["clips"] if not each.get("dropped"))
             if same := next((each for each in kept if is_same_stretch(_span(each), (clip.start, clip.end))), None):
                 return same["id"]
-            added = edited_clip(clip, uuid.uuid4().hex[:12])
+            added = edited_clip(worded(clip, edits), uuid.uuid4().hex[:12])
             history.add({**edits, "clips": [*edits["clips"], added]})
             history.write(self._review.results)
             return added["id"]

@@ -49,6 +49,16 @@ def edited_clip(clip: Clip, clip_id: str, *, dropped: bool = False) -> Record:
     return {**clip_record(clip), "id": clip_id, "dropped": dropped}
 
 
+def worded(clip: Clip, edits: Record) -> Clip:
+    """Return a clip of the analysis's words with the edits' corrections and names, as a page would make it."""
+    texts = {(word["start"], word["end"]): word["text"] for word in edits.get("corrections", [])}
+    words = (
+        word if (text := texts.get((word.start, word.end))) is None else word._replace(text=text, confidence=None)
+        for word in clip.words
+    )
+    return replace(clip, words=_named(words, edits.get("speakers", {})))
+
+
 def check_edits(edits: object, duration: float, name: Path = _WHAT) -> None:
     """Refuse edits that could not be rendered, in an episode of this many seconds. `name` starts the message."""
     clips = validated(_EDITS, edits, name).clips
@@ -109,7 +119,7 @@ def _corrected(words: Iterable[Word], corrections: Iterable[StoredWord]) -> list
         if (correction := by_span.pop((word.start, word.end), None)) is None:
             result.append(word)
         elif correction.text:
-            result += respell(correction.text.split(), word.start, word.end, correction.speaker or word.speaker)
+            result += respell(correction.text.split(), word.start, word.end, word.speaker)
     return result
 
 

@@ -1,10 +1,11 @@
 """Carrying edits over to a new analysis of their episode, whose words may have other times."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from statistics import median
+from typing import TypeAlias
 
 from rhapsody_dataset import Episode, Word
 from rhapsody_dataset.words import normalize_word
@@ -14,14 +15,21 @@ from rhapsody_studio.show.glossary import apply_glossary
 _PHRASE_WORDS = 5
 # Two transcripts of one cut put a word this far apart.
 _MIN_SHIFT_S = 0.25
+# Between two words of one name.
+_MAX_GAP_S = 0.25
+# Times are stored to the millisecond.
+_SAME_TIME_S = 0.002
+
+_Shifts: TypeAlias = dict[tuple[float, float], float]
+"""How far each stretch has moved, by its earlier start and end."""
 
 
 def follow(history: History, episode: Episode, *, is_new_cut: bool) -> None:
     """Move every step's corrections onto the episode's words and, in a new cut of it, its clips along with theirs.
 
-    A clip whose words the new cut lacks is dropped, and can be restored.
+    A clip whose words the new cut lacks is dropped, and can be restored. Clips take the episode's new speakers.
     """
-    shifts: dict[tuple[float, float], float] = {(0.0, episode.duration): 0.0}
+    shifts: _Shifts = {(0.0, episode.duration): 0.0}
     if is_new_cut:
         shifts, phrases = {}, _phrase_starts(episode)
         for key in {key for step in history.steps for key in step.clips}:
@@ -32,7 +40,12 @@ def follow(history: History, episode: Episode, *, is_new_cut: bool) -> None:
             history.parts[key] = _moved(clip, shift, episode.duration)
     for key in {step.transcript for step in history.steps}:
         part = history.parts[key]
-        history.parts[key] = {**part, "corrections": list(_attached(part.get("corrections", []), shifts, episode))}
+        history.parts[key] = {**part, "corrections": _attached(part.get("corrections", []), shifts, episode)}
+    # Steps share clips, and the names that count are those in force.
+    step_of = {key: step for step in (*history.steps, history.steps[history.position]) for key in step.clips}
+    for key, step in step_of.items():
+        names = history.parts[step.transcript].get("speakers", {})
+        history.parts[key] = _with_speakers(history.parts[key], names, episode)
 
 
 def follow_glossary(history: History, glossary: Mapping[str, Sequence[str]]) -> None:
@@ -44,7 +57,7 @@ def follow_glossary(history: History, glossary: Mapping[str, Sequence[str]]) -> 
     }
 
     def is_corrected(word: Record) -> bool:
-        return not word["text"] or any(start < (word["start"] + word["end"]) / 2 < end for start, end in corrected)
+        return not word["text"] or any(start < _middle(word) < end for start, end in corrected)
 
     for key in {key for step in history.steps for key in step.clips}:
         if words := history.parts[key].get("words"):
@@ -93,15 +106,66 @@ def _moved(clip: Record, shift: float | None, duration: float) -> Record:
     return {**moved(clip), **inner, "dropped": bool(clip.get("dropped")) or shift is None}
 
 
-def _attached(
-    corrections: Sequence[Record], shifts: dict[tuple[float, float], float], episode: Episode
-) -> Iterator[Record]:
-    """`shifts` says how far each stretch has moved. Nothing tells where a word outside them all has gone."""
-    starts = [word.start for word in episode.words]
-    for correction in corrections:
-        middle = (correction["start"] + correction["end"]) / 2
-        shift = next((shift for (start, end), shift in shifts.items() if start <= middle <= end), None)
-        if shift is not None:
-            word = episode.words[max(bisect_right(starts, middle + shift) - 1, 0)]
-            if word.start <= middle + shift <= word.end:
-                yield {**correction, "start": word.start, "end": word.end}
+def _with_speakers(clip: Record, names: Mapping[str, str], episode: Episode) -> Record:
+    """A label that the episode no longer has gives way to the one that it has there. A name of the user's stays."""
+    lasting = {word.speaker for word in episode.words} | set(names.values())
+
+    def spoken(word: Record) -> Record:
+        if word.get("speaker") in lasting:
+            return word
+        label = _word_at(episode, _middle(word)).speaker
+        return {**word, "speaker": names.get(label, label)} if label else word
+
+    return {**clip, "words": list(map(spoken, clip["words"]))} if clip.get("words") else clip
+
+
+def _attached(corrections: Sequence[Record], shifts: _Shifts, episode: Episode) -> list[Record]:
+    """Put corrections on the episode's words. The glossary may have joined those words since, or parted them."""
+    placed = (_placed(correction, shifts, episode) for correction in corrections)
+    runs: list[list[Record]] = []
+    for correction in sorted(filter(None, placed), key=_middle):
+        if not runs or correction["start"] - runs[-1][-1]["end"] > _MAX_GAP_S:
+            runs.append([])
+        runs[-1].append(correction)
+    by_word: dict[Word, list[Record]] = defaultdict(list)
+    for correction in chain.from_iterable(run for run in runs if not _is_respelt(run, episode)):
+        word = _word_at(episode, _middle(correction))
+        if word.start <= _middle(correction) <= word.end:
+            by_word[word].append(correction)
+    return [
+        {**own[0], "text": " ".join(_texts(own)), "start": word.start, "end": word.end} for word, own in by_word.items()
+    ]
+
+
+def _placed(correction: Record, shifts: _Shifts, episode: Episode) -> Record | None:
+    """Move a correction with its stretch. Outside them all, it goes with the nearest if a word has its very times."""
+    middle = _middle(correction)
+    distances = {(start, end): max(start - middle, middle - end, 0) for start, end in shifts}
+    nearest = min(distances, key=distances.__getitem__, default=None)
+    shift = shifts[nearest] if nearest else 0.0
+    start, end = correction["start"] + shift, correction["end"] + shift
+    word = _word_at(episode, middle + shift)
+    is_inside = nearest is not None and not distances[nearest]
+    is_exact = max(abs(word.start - start), abs(word.end - end)) < _SAME_TIME_S
+    return {**correction, "start": start, "end": end} if is_inside or is_exact else None
+
+
+def _is_respelt(run: Sequence[Record], episode: Episode) -> bool:
+    """Whether the episode now says what some neighbouring corrections do, in more or fewer words than they replaced."""
+    first = bisect_left(episode.words, run[0]["start"], key=lambda word: (word.start + word.end) / 2)
+    stop = bisect_right(episode.words, run[-1]["end"], key=lambda word: (word.start + word.end) / 2)
+    said = [normalize_word(word.text) for word in episode.words[first:stop]]
+    return len(said) != len(run) and said == list(map(normalize_word, _texts(run)))
+
+
+def _texts(words: Sequence[Record]) -> list[str]:
+    return [text for word in words for text in word["text"].split()]
+
+
+def _middle(word: Record) -> float:
+    return (word["start"] + word["end"]) / 2
+
+
+def _word_at(episode: Episode, seconds: float) -> Word:
+    """Return the word that is being spoken, or was last."""
+    return episode.words[max(bisect_right(episode.words, seconds, key=lambda word: word.start) - 1, 0)]

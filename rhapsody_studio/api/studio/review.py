@@ -31,7 +31,8 @@ class _Analysis:
     def __init__(self, path: Path, _state: object) -> None:
         self.selection = read_selection(path).selection
         self.span_of = memoized(partial(Mark.span_in, episode=self.selection.episode))
-        self.words_key = cache.key([(word.text, word.start, word.end) for word in self.selection.episode.words])
+        words = self.selection.episode.words
+        self.words_key = cache.key([(word.text, word.start, word.end, word.speaker) for word in words])
 
 
 _analysis_at = lru_cache(maxsize=4)(_Analysis)
@@ -62,7 +63,7 @@ class Review:
 
     @property
     def words_key(self) -> str:
-        """What changes when the episode's words, or their times, do."""
+        """What changes when the episode's words, their times or their speakers do."""
         return self._analysis.words_key
 
     @cached_property

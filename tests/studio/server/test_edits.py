@@ -3,8 +3,11 @@ import json
 import pytest
 
 import rhapsody_studio
+from rhapsody_studio.api.studio.editing import Editor
 from rhapsody_studio.api.studio.history import FILE
-from tests.helpers import read_json, tone
+from rhapsody_studio.clips.selection import Clip
+from rhapsody_studio.show.glossary import apply_glossary
+from tests.helpers import read_json, tone, words_of
 from tests.studio.serving import TALK, write_talk
 
 
@@ -19,6 +22,18 @@ def page_data(studio):
 
 def marked(studio):
     return [tuple(span) for span in studio.studio.review(studio.key()).marks().values()]
+
+
+def analyse(studio, words):
+    write_talk(studio.folder / "talk.wav", studio.folder / "talk.highlights", words=words)
+
+
+def correct(studio, *corrections, **others):
+    """Save corrections, each a text with its start and end, and any other edits."""
+    state = studio.state()
+    records = [dict(zip(("text", "start", "end"), each, strict=True)) for each in corrections]
+    state["edits"] |= {"corrections": records, **others}
+    studio.ask("PUT", f"{studio.api()}/edits", state)
 
 
 def test_opening_an_episode_writes_nothing(studio):
@@ -147,11 +162,52 @@ def test_a_new_analysis_brings_the_glossary_to_edited_clips_but_not_to_corrected
 
 
 def test_a_correction_stays_on_its_word_when_that_is_timed_anew(studio):
-    state = studio.state()
-    state["edits"]["corrections"] = [{"text": "mended", "start": 8.0, "end": 8.4}]
-    studio.ask("PUT", f"{studio.api()}/edits", state)
+    correct(studio, ("mended", 8.0, 8.4))
     write_talk(studio.folder / "talk.wav", studio.folder / "talk.highlights", start=0.05)
     assert studio.state()["edits"]["corrections"] == [{"text": "mended", "start": 8.05, "end": 8.45}]
+
+
+def test_a_clip_from_the_archive_has_the_episodes_corrections_and_names(studio):
+    analyse(studio, words_of(TALK, speaker="Speaker 1"))
+    correct(studio, ("Ada Lee", 16.0, 16.4), ("", 16.4, 16.8), speakers={"Speaker 1": "Bo"})
+    review = studio.studio.review(studio.key())
+    Editor(review).add_clip(Clip(16.0, 18.0, 0.5, "Found", review.selection.episode.words[40:45]))
+    words = values(studio.state(), "words")[2]
+    assert [(word["text"], word["speaker"]) for word in words[:3]] == [("Ada Lee", "Bo"), ("", "Bo"), ("word42", "Bo")]
+
+
+@pytest.mark.parametrize(("start", "kept"), [(0, [8.0]), (4, [12.0]), (0.1, [])])
+def test_in_another_cut_a_correction_outside_the_clips_stays_only_on_a_word_of_its_very_times(studio, start, kept):
+    correct(studio, ("mended", 8.0, 8.4))
+    write_talk(tone(studio.folder / "talk.wav", 25, rate=8000), studio.folder / "talk.highlights", start=start)
+    assert [word["start"] for word in studio.state()["edits"]["corrections"]] == kept
+
+
+@pytest.mark.parametrize(
+    ("typed", "glossary", "said"),
+    [
+        (["Kowalski", ""], {"Kowalski": ["word20 word21"]}, "Kowalski word22"),
+        (["Ada Lee"], {"Ada Lee": ["word20"]}, "Ada Lee word21"),
+        (["Ada van", "Lee"], {"Ada van Lee": ["word20 word21"]}, "Ada van Lee word22"),
+        (["My own", ""], {"Kowalski": ["word20 word21"]}, "My own word22"),
+    ],
+)
+def test_a_corrected_name_reads_the_same_once_the_glossary_has_joined_or_parted_it(studio, typed, glossary, said):
+    correct(studio, *zip(typed, (8.0, 8.4), (8.4, 8.8), strict=False))
+    analyse(studio, apply_glossary(words_of(TALK), glossary))
+    episode = Editor(studio.studio.review(studio.key())).corrected_episode()
+    assert f"word19. {said}" in " ".join(word.text for word in episode.words)
+
+
+@pytest.mark.parametrize(
+    ("before", "named", "shown"), [("HOST", "HOST", "Ada"), (None, None, "Ada"), ("A", "Bo", "Bo")]
+)
+def test_edited_clips_take_a_new_analysis_speakers_but_keep_the_users_names(studio, before, named, shown):
+    analyse(studio, words_of(TALK, speaker=before))
+    correct(studio, speakers={"A": "Bo"})
+    studio.edit(0, words=[word | {"speaker": named} for word in values(studio.state(), "words")[0]])
+    analyse(studio, words_of(TALK, speaker="Ada"))
+    assert {word["speaker"] for word in values(studio.state(), "words")[0]} == {shown}
 
 
 def test_edits_move_along_when_the_episode_gains_an_intro(studio):
