@@ -1,9 +1,10 @@
-"""How long a three-hour episode takes to open, to seek and to save an edit, in the real studio and Chromium.
+"""How long a three-hour episode takes to open, seek, search and edit, in the real studio and Chromium.
 
     python benchmarks/studio.py [--hours 3] [--runs 5]
 
 The episode is the example's sound over and over, as an MP3, under its script at 170 words a minute. No model is run.
-Each run starts a new server and a new browser profile, so its first opening has nothing in memory.
+Each run starts a new server and a new browser profile, so its first opening has nothing in memory. The offline
+report shares the page, so only its opening is timed.
 """
 
 import argparse
@@ -50,10 +51,24 @@ _WATCH_SEEK = """() => {
         document.querySelector("#recording").addEventListener("seeked", done, {once: true});
     }, {once: true, capture: true}));
 }"""
+# From each of these until the frame after it has been drawn.
+_ACTIONS = {
+    "Searching the transcript": """const field = document.querySelector("#search");
+        field.value = "the fridge"; field.dispatchEvent(new Event("input"))""",
+    "Moving a clip's end": """document.querySelector("[data-nudge=end][value='1']").click()""",
+}
+_TIMED = """async () => {{
+    const start = performance.now();
+    {};
+    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+    return performance.now() - start;
+}}"""
+# The first is the one that .ci/run installs.
+_CHROMIUMS = ("chromium-headless-shell", "chromium", "google-chrome")
 
 
-def write_episode(folder: Path, hours: float) -> None:
-    """Write a long recording with its results."""
+def write_episode(folder: Path, hours: float) -> Path:
+    """Write a long recording with its results, and return the report."""
     seconds, media = hours * 3600, folder / "long.mp3"
     run_ffmpeg("-i", str(_EXAMPLES / "episode.opus"), "-b:a", "128k", "short.mp3", task="Encoding", cwd=folder)
     looping = ["-stream_loop", "-1", "-i", "short.mp3", "-t", str(seconds), "-c", "copy", media.name]
@@ -71,7 +86,7 @@ def write_episode(folder: Path, hours: float) -> None:
     with OutputFolder(folder / "long.highlights") as results:
         results.claim("highlights")
         selection = Selection(episode, [at % 7 / 7 for at in range(100)], clips, media, content_hash(media))
-        write_results(selection, results, Style())
+        return write_results(selection, results, Style())
 
 
 @contextmanager
@@ -86,7 +101,7 @@ def studio_on(folder: Path) -> Iterator[tuple[str, psutil.Process]]:
             process.terminate()
 
 
-def measure(page: Page, link: str, server: psutil.Process) -> Iterator[tuple[str, float]]:
+def measure(page: Page, link: str, server: psutil.Process, report: Path) -> Iterator[tuple[str, float]]:
     """Yield what was measured, with its seconds."""
     page.goto(link)
     page.wait_for_load_state("networkidle")
@@ -108,6 +123,11 @@ def measure(page: Page, link: str, server: psutil.Process) -> Iterator[tuple[str
     with page.expect_response(lambda response: response.request.method == "PUT"):
         page.locator("#posted").click()
     yield "Saving a tick of Posted", time.perf_counter() - began
+    for name, action in _ACTIONS.items():
+        yield name, page.evaluate(_TIMED.format(action)) / 1000
+    page.locator("#status[data-state=Saved]").wait_for()
+    page.goto(report.as_uri())
+    yield "Opening the offline report", page.evaluate(_OPENED) / 1000
 
 
 def main() -> None:
@@ -116,13 +136,16 @@ def main() -> None:
     parser.add_argument("--hours", type=float, default=3)
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
+    program = next(filter(None, map(shutil.which, _CHROMIUMS)), None)
+    if program is None:
+        parser.error(f"{_CHROMIUMS[0]} is not installed")
     seconds = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        write_episode(Path(scratch), arguments.hours)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        report = write_episode(Path(scratch), arguments.hours)
+        browser = playwright.chromium.launch(executable_path=program)
         for _ in range(arguments.runs):
             with studio_on(Path(scratch)) as (link, server), browser.new_page() as page:
-                for name, value in measure(page, link, server):
+                for name, value in measure(page, link, server, report):
                     seconds[name].append(value)
     print("| | Median | Worst |\n| --- | --- | --- |")
     for name, values in seconds.items():
