@@ -107,7 +107,7 @@ def test_after_a_link_and_back_the_file_holds_what_the_page_shows(page, save, sh
     page.get_by_label("Posted").check()
     (show / "elsewhere.html").write_text("<p>Elsewhere")
     page.goto((show / "elsewhere.html").as_uri())
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")
     expect(title_field(page)).to_have_value("Retitled")
     expect(page.get_by_label("Posted")).to_be_checked()
     first = read_json(save(page))["clips"][0]

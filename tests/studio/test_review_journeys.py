@@ -11,7 +11,7 @@ from tests.browsing import plays_sound
 from tests.helpers import ffmpeg, tone
 from tests.studio import reviewing
 from tests.studio.reviewing import button, choose, correct, expect_titles, marked, title_field, word
-from tests.studio.serving import PATIENCE_S, serving
+from tests.studio.serving import PATIENCE_S, serving, until
 
 pytestmark = pytest.mark.slow
 
@@ -70,7 +70,7 @@ def test_after_a_link_and_back_the_page_shows_its_edits_and_undoes_them(page):
     expect_saved(page)
     page.get_by_role("link", name="Episodes").click()
     expect(page.get_by_role("heading", name="Episodes", level=1)).to_be_visible()
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")
     expect(word(page, "patron")).to_be_visible()
     for _ in range(2):
         page.keyboard.press("Control+z")
@@ -118,6 +118,33 @@ def test_a_corrected_name_goes_into_the_glossary_and_is_corrected_elsewhere(page
     expect(word(page, "Kowalski")).to_be_visible()
     settings = tomllib.loads((studio.folder / "rhapsody.toml").read_text(encoding="utf-8"))
     assert settings["glossary"] == {"Kowalski": ["Kowalsky"]}
+
+
+def test_a_name_that_goes_into_the_glossary_is_corrected_in_titles_and_posts(page):
+    title_field(page).fill("Kowalsky’s test")
+    page.get_by_label("Post copy").fill("Ask kowalsky, not the Kowalskys.")
+    correct(page, "Kowalsky", "Kowalski")
+    page.keyboard.press("g")
+    expect_titles(page, ["Kowalski’s test", "The fridge"])
+    expect(page.get_by_label("Post copy")).to_have_value("Ask Kowalski, not the Kowalskys.")
+
+
+def test_a_topics_search_says_why_it_takes_a_while(page):
+    asked = []
+    page.route("**/topic", lambda route: asked.append(route))
+    page.get_by_label("Find clips on a topic").fill("starch")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("The first search reads the whole episode")).to_be_visible()
+    until(lambda: page.wait_for_timeout(1) or asked)[0].fulfill(json={"clips": []})
+    expect(page.get_by_text("The first search reads the whole episode")).to_be_hidden()
+
+
+def test_on_a_laptop_a_clips_files_and_the_hint_to_select_are_in_full_view(page):
+    page.get_by_label("Post copy").fill("It is not drying out, and the fridge only makes it worse.")
+    expect(page.locator("#frame-note")).to_be_empty()
+    files, verdict = (page.locator(part).bounding_box() for part in ("#files", ".verdict"))
+    assert files["y"] + files["height"] <= verdict["y"]
+    assert page.locator("#chosen").evaluate("hint => hint.scrollWidth <= hint.clientWidth")
 
 
 def test_the_preview_shows_the_renderers_plan_and_follows_a_speakers_name(page):

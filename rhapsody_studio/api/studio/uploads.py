@@ -168,7 +168,9 @@ def _episodes_in(batch: Path) -> Sequence[EpisodeFiles]:
     except NoEpisodesError:
         episodes = []
     if not episodes:
-        raise RhapsodyError("None of these files is a recording or a timed transcript.")
+        names = [path.name for path in batch.glob("[!.]*")]
+        subject = f"{names[0]} is not" if len(names) == 1 else "None of these files is"
+        raise RhapsodyError(f"{subject} a recording or a timed transcript.")
     recorded = [files for files in episodes if files.media and not files.transcripts]
     written = [files for files in episodes if not files.media and len(files.paths) == len(files.transcripts) == 1]
     if len(episodes) == 2 and len(recorded) == len(written) == 1:

@@ -30,7 +30,7 @@ def list_episodes(studio: TheStudio) -> Response:
 @router.get("/api/files")
 def list_files(studio: TheStudio) -> Response:
     """The episodes in the folder that have no results, and are not in the queue."""
-    queued = {task.arguments.get("file") for task in studio.queue.tasks() if task.is_open or task.status == "failed"}
+    queued = {task.arguments.get("file") for task in studio.queue.tasks() if task.status != "done"}
     records = [
         {
             "file": studio.root.name_of(files.paths[0]),

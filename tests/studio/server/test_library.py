@@ -93,3 +93,12 @@ def test_the_studio_makes_a_copy_once_and_then_plays_that(empty_studio):
     url = studio.ask("POST", f"{studio.api()}/playable")["url"]
     assert studio.client.get(f"{studio.api()}/listen").headers["location"] == url
     assert studio.client.get(url).content[4:8] == b"ftyp"
+
+
+def test_a_cancelled_episode_is_listed_in_the_queue_or_in_the_folder_but_not_in_both(studio):
+    studio.studio.queue.close()  # so that its tasks only wait
+    (studio.folder / "alone.srt").write_text(srt_of(PLAIN))
+    task = studio.ask("POST", "/api/files", {"file": "alone.srt"})
+    for listed in ([], ["alone.srt"]):  # Cancel, and then Dismiss
+        studio.ask("DELETE", f"/api/tasks/{task['id']}")
+        assert [entry["file"] for entry in studio.ask("GET", "/api/files")] == listed

@@ -64,7 +64,7 @@ def test_a_name_is_only_ever_a_files(drop, name, kept):
 
 
 def test_files_that_hold_no_episode_are_not_kept(drop, tmp_path):
-    with pytest.raises(RhapsodyError, match="None of these files"):
+    with pytest.raises(RhapsodyError, match=r"cover\.png is not a recording"):
         drop({"cover.png": "picture"})
     assert texts_in(tmp_path) == {}
 

@@ -3,7 +3,7 @@
 import { $, counted, element, toast } from "./dom.js";
 import { withCorrections, withSpeaker } from "./edits.js";
 import { request } from "./http.js";
-import { fitted, glossaryEntry, mishearings } from "./spelling.js";
+import { fitted, glossaryEntry, mishearings, withName } from "./spelling.js";
 import { textOf } from "./words.js";
 
 const MAX_CORRECTED_WORDS = 100;
@@ -132,7 +132,9 @@ export class Correcting {
       return toast(error.message, { error: true });
     }
     const corrections = mishearings(this.#editor.wording.words, entry);
-    this.#editor.commit(withCorrections(this.#editor.edits, corrections.flat()));
+    const edits = withCorrections(this.#editor.edits, corrections.flat());
+    const respelt = (clip) => ({ ...clip, title: withName(clip.title, entry), post: withName(clip.post, entry) });
+    this.#editor.commit({ ...edits, clips: edits.clips.map(respelt) });
     const added = this.#studio
       ? `“${entry.name}” is in the glossary.`
       : `Copied. Paste it under [glossary] in rhapsody.toml: ${line}`;

@@ -45,6 +45,15 @@ export function glossaryEntry(before, after) {
   return isShort(heard) && isShort(name) && plain(heard) !== plain(name) ? { name, heard } : null;
 }
 
+/** Return a title or a post with an entry's name wherever it has the mishearing, as whole words. */
+export function withName(text, { name, heard }) {
+  const literal = (words) => words.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&");
+  // The name is matched too, so that "Lee" is not corrected within "Ada Lee".
+  const either = [name, heard].sort((one, other) => other.length - one.length).map(literal);
+  const pattern = new RegExp(`(?<![\\p{L}\\p{N}])(?:${either.join("|")})(?![\\p{L}\\p{N}\\p{M}])`, "giu");
+  return text.replace(pattern, (found) => (found.toLowerCase() === heard.toLowerCase() ? name : found));
+}
+
 /** Return corrections for every place where the words still say what an entry's name was misheard as. */
 export function mishearings(words, { name, heard }) {
   const count = heard.split(" ").length;

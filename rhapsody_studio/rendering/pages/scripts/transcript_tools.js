@@ -78,7 +78,7 @@ export function mountWordTools({ editor, commands, transcript, correcting }) {
     const span = range && wording.spanOf(range);
     $("#chosen").textContent = range
       ? `${counted(range.stop - range.first, "word")} · ${clock(span.start)}`
-      : "Select words to edit";
+      : "Select words";
     if (checked === wording) return;
     checked = wording;
     const doubts = wording.words.filter((word) => transcript.isDoubtful(word)).length;

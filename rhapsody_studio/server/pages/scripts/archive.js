@@ -69,7 +69,7 @@ function showCoverage(count) {
 }
 
 function showIndexing(task) {
-  const line = task.status === "waiting" ? "New episodes are indexed after the one that is being analysed" : "Indexing new episodes";
+  const line = task.status === "waiting" ? "Indexing waits for the episode that is being analysed" : "Indexing new episodes and corrections";
   $("#indexing span").textContent = [line, timeLeft(task.secondsLeft)].filter(Boolean).join(" · ");
   $("#indexing").hidden = false;
 }
