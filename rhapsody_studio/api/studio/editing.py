@@ -12,7 +12,7 @@ from rhapsody_dataset import Episode, RhapsodyError
 from rhapsody_dataset.sources.identity import Fingerprint
 from rhapsody_dataset.utils import cache
 from rhapsody_studio.api.studio.edits import check_edits, edited_clip, edited_selection, first_edits, worded
-from rhapsody_studio.api.studio.following import follow, follow_glossary
+from rhapsody_studio.api.studio.following import follow, follow_glossary, note_heard
 from rhapsody_studio.api.studio.history import FILE, History, Record, earlier_path, read_history
 from rhapsody_studio.api.studio.review import Review
 from rhapsody_studio.api.studio.root import ConflictError
@@ -72,6 +72,7 @@ class Editor:
                 was_posted = {clip["id"]: clip["posted"] for clip in before["clips"]}
                 ticks = {clip["id"]: bool(clip.get("posted")) for clip in edits["clips"]}
                 self._mark(before, edits)
+                note_heard(history, edits, self._review.selection.episode)
                 history.add(edits, group, {key: on for key, on in ticks.items() if on != was_posted.get(key, False)})
                 history.write(self._review.results)
             return self._state(history)

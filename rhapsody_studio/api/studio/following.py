@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby
+from operator import eq
 from statistics import median
 from typing import TypeAlias
 
@@ -17,8 +18,8 @@ _PHRASE_WORDS = 5
 _MIN_SHIFT_S = 0.25
 # Between two words of one name.
 _MAX_GAP_S = 0.25
-# Times are stored to the millisecond.
-_SAME_TIME_S = 0.002
+# Words that are timed only by their cue move within it, once there is a recording to time them by.
+_MAX_DRIFT_S = 3.0
 
 _Shifts: TypeAlias = dict[tuple[float, float], float]
 """How far each stretch has moved, by its earlier start and end."""
@@ -40,12 +41,26 @@ def follow(history: History, episode: Episode, *, is_new_cut: bool) -> None:
             history.parts[key] = _moved(clip, shift, episode.duration)
     for key in {step.transcript for step in history.steps}:
         part = history.parts[key]
-        history.parts[key] = {**part, "corrections": _attached(part.get("corrections", []), shifts, episode)}
+        placed = (
+            _placed(each, history.heard.get(_times(each)), shifts, episode) for each in part.get("corrections", [])
+        )
+        history.parts[key] = {**part, "corrections": _attached(filter(None, placed), episode)}
+    history.heard = {}
+    for key in {step.transcript for step in history.steps}:
+        note_heard(history, history.parts[key], episode)
     # Steps share clips, and the names that count are those in force.
     step_of = {key: step for step in (*history.steps, history.steps[history.position]) for key in step.clips}
     for key, step in step_of.items():
         names = history.parts[step.transcript].get("speakers", {})
         history.parts[key] = _with_speakers(history.parts[key], names, episode)
+
+
+def note_heard(history: History, edits: Record, episode: Episode) -> None:
+    """Keep the words that some edits' corrections replace, by which `follow` finds them in a later analysis."""
+    for correction in edits.get("corrections", []):
+        at = _index_at(episode, _middle(correction))
+        if _times(episode.words[at]._asdict()) == _times(correction):
+            history.heard[_times(correction)] = _in_context(episode, at)
 
 
 def follow_glossary(history: History, glossary: Mapping[str, Sequence[str]]) -> None:
@@ -119,11 +134,10 @@ def _with_speakers(clip: Record, names: Mapping[str, str], episode: Episode) -> 
     return {**clip, "words": list(map(spoken, clip["words"]))} if clip.get("words") else clip
 
 
-def _attached(corrections: Sequence[Record], shifts: _Shifts, episode: Episode) -> list[Record]:
+def _attached(corrections: Iterable[Record], episode: Episode) -> list[Record]:
     """Put corrections on the episode's words. The glossary may have joined those words since, or parted them."""
-    placed = (_placed(correction, shifts, episode) for correction in corrections)
     runs: list[list[Record]] = []
-    for correction in sorted(filter(None, placed), key=_middle):
+    for correction in sorted(corrections, key=_middle):
         if not runs or correction["start"] - runs[-1][-1]["end"] > _MAX_GAP_S:
             runs.append([])
         runs[-1].append(correction)
@@ -137,17 +151,35 @@ def _attached(corrections: Sequence[Record], shifts: _Shifts, episode: Episode) 
     ]
 
 
-def _placed(correction: Record, shifts: _Shifts, episode: Episode) -> Record | None:
-    """Move a correction with its stretch. Outside them all, it goes with the nearest if a word has its very times."""
+def _placed(correction: Record, heard: Sequence[str] | None, shifts: _Shifts, episode: Episode) -> Record | None:
+    """Move a correction to the word that it replaced, near where the nearest stretch has gone.
+
+    Where that word is not found, only a correction within the stretch can go by its time.
+    """
     middle = _middle(correction)
     distances = {(start, end): max(start - middle, middle - end, 0) for start, end in shifts}
     nearest = min(distances, key=distances.__getitem__, default=None)
     shift = shifts[nearest] if nearest else 0.0
-    start, end = correction["start"] + shift, correction["end"] + shift
-    word = _word_at(episode, middle + shift)
-    is_inside = nearest is not None and not distances[nearest]
-    is_exact = max(abs(word.start - start), abs(word.end - end)) < _SAME_TIME_S
-    return {**correction, "start": start, "end": end} if is_inside or is_exact else None
+    if heard and (word := _word_like(heard, middle + shift, episode)):
+        return {**correction, "start": word.start, "end": word.end}
+    if nearest is None or distances[nearest]:
+        return None
+    return {**correction, "start": correction["start"] + shift, "end": correction["end"] + shift}
+
+
+def _word_like(heard: Sequence[str], seconds: float, episode: Episode) -> Word | None:
+    """Return the word nearest to a time that is the middle one of three, and has one of the others beside it."""
+    near = range(_index_at(episode, seconds - _MAX_DRIFT_S), _index_at(episode, seconds + _MAX_DRIFT_S) + 1)
+    matches = ((at, list(map(eq, heard, _in_context(episode, at)))) for at in near)
+    alike = (episode.words[at] for at, (before, own, after) in matches if own and (before or after))
+    return min(alike, key=lambda word: abs((word.start + word.end) / 2 - seconds), default=None)
+
+
+def _in_context(episode: Episode, index: int) -> tuple[str, str, str]:
+    def said(at: int) -> str:
+        return normalize_word(episode.words[at].text) if 0 <= at < len(episode.words) else ""
+
+    return said(index - 1), said(index), said(index + 1)
 
 
 def _is_respelt(run: Sequence[Record], episode: Episode) -> bool:
@@ -166,6 +198,14 @@ def _middle(word: Record) -> float:
     return (word["start"] + word["end"]) / 2
 
 
+def _times(word: Record) -> str:
+    return f"{word['start']:.3f} {word['end']:.3f}"
+
+
 def _word_at(episode: Episode, seconds: float) -> Word:
-    """Return the word that is being spoken, or was last."""
-    return episode.words[max(bisect_right(episode.words, seconds, key=lambda word: word.start) - 1, 0)]
+    return episode.words[_index_at(episode, seconds)]
+
+
+def _index_at(episode: Episode, seconds: float) -> int:
+    """Return that of the word that is being spoken, or was last."""
+    return max(bisect_right(episode.words, seconds, key=lambda word: word.start) - 1, 0)

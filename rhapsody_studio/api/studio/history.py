@@ -52,6 +52,8 @@ class History(BaseModel):
     """The step that is in force. Those after it can be redone."""
     steps: list[Step] = []
     parts: dict[str, Record] = {}
+    heard: dict[str, tuple[str, str, str]] = {}
+    """For each corrected word, by its times: what the analysis has before it, for it and after it."""
 
     @model_validator(mode="after")
     def _check_steps(self) -> Self:

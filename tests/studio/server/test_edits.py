@@ -176,11 +176,17 @@ def test_a_clip_from_the_archive_has_the_episodes_corrections_and_names(studio):
     assert [(word["text"], word["speaker"]) for word in words[:3]] == [("Ada Lee", "Bo"), ("", "Bo"), ("word42", "Bo")]
 
 
-@pytest.mark.parametrize(("start", "kept"), [(0, [8.0]), (4, [12.0]), (0.1, [])])
-def test_in_another_cut_a_correction_outside_the_clips_stays_only_on_a_word_of_its_very_times(studio, start, kept):
+@pytest.mark.parametrize(("said", "late", "kept"), [("word20", 0, [12.0]), ("word20", 0.5, [12.5]), ("other", 0, [])])
+def test_in_another_cut_a_correction_outside_the_clips_stays_on_its_word(studio, said, late, kept):
     correct(studio, ("mended", 8.0, 8.4))
-    write_talk(tone(studio.folder / "talk.wav", 25, rate=8000), studio.folder / "talk.highlights", start=start)
-    assert [word["start"] for word in studio.state()["edits"]["corrections"]] == kept
+    for start in (2, 4):
+        words = words_of(TALK, start)
+        words[20:25] = words_of(f"{said} word21 word22 word23 word24.", start + 8 + late, (2 - late) / 5)
+        tone(studio.folder / "talk.wav", 21 + start, rate=8000)
+        analyse(studio, words)
+        state = studio.state()
+    assert state["canUndo"]
+    assert [word["start"] for word in state["edits"]["corrections"]] == kept
 
 
 @pytest.mark.parametrize(
