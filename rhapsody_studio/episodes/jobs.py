@@ -12,7 +12,8 @@ from rhapsody_dataset.utils import cache
 from rhapsody_studio.show.settings import Settings, load_settings, nearest_config
 
 # What an episode costs, in seconds of audio to transcribe.
-_READING_WORK, _CUTTING_WORK, _UNKNOWN_WORK = 60.0, 150.0, 3000.0
+_LOADING_WORK, _CUTTING_WORK, _READING_WORK_A_SECOND = 450.0, 800.0, 0.4
+_USUAL_DURATION_S = 3000.0
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,13 @@ class Job:
 
     def work(self) -> float:
         """Estimate its cost, in seconds of audio to transcribe."""
-        if self.files is None:
-            return _UNKNOWN_WORK
-        if self.files.media is None:
-            return _READING_WORK
-        try:
-            transcribing = 0.0 if self.files.transcripts else probe(self.files.media).duration or 0.0
-        except (RhapsodyError, OSError):  # it is reported when its turn comes
-            transcribing = 0.0
-        return _READING_WORK + _CUTTING_WORK + transcribing
+        media, duration = self.files and self.files.media, _USUAL_DURATION_S
+        if media:
+            try:
+                duration = probe(media).duration or 0.0
+            except (RhapsodyError, OSError):  # it is reported when its turn comes
+                duration = 0.0
+        work = _LOADING_WORK + _READING_WORK_A_SECOND * duration
+        if self.files and not media:
+            return work
+        return work + _CUTTING_WORK + (0.0 if self.files and self.files.transcripts else duration)

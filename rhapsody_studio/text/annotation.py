@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache as remembered
+from functools import cached_property
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rhapsody_dataset import Episode, Sentence
 from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.utils import cache
 from rhapsody_studio.text.punctuation import restore_punctuation
 from rhapsody_studio.text.skipped import SkipKind, Skipped, find_skipped
 from rhapsody_studio.text.thoughts import Thoughts
@@ -70,19 +73,31 @@ class AnnotatedEpisode:
 
 
 def annotate(episode: Episode, skip_phrases: Mapping[SkipKind, Sequence[str]] | None = None) -> AnnotatedEpisode:
-    """Run the passage model over an episode, once, and restore punctuation and case wherever its words have none."""
-    import torch
-
-    model, tokenizer = _passage_model()
-    # It was trained in bfloat16, which is over twice as fast where the processor has it, and far slower elsewhere.
-    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-        predictions = model.predict([word.text for word in episode.words], tokenizer)
+    """Run the passage model over an episode, and restore punctuation and case wherever its words have none."""
+    predictions = _predictions([word.text for word in episode.words])
     words = restore_punctuation(episode.words, predictions.marks, predictions.cases)
     restored = {at for at, (word, heard) in enumerate(zip(words, episode.words, strict=True)) if word != heard}
     return AnnotatedEpisode(replace(episode, words=words), predictions, skip_phrases or {}, restored)
 
 
-@cache
+def _predictions(words: list[str]) -> "WordPredictions":
+    """They are cached, since another topic, a summary or a trailer of the same words needs them again."""
+    import torch
+
+    from rhapsody_model.loading import PASSAGE_MODEL
+    from rhapsody_model.models.modeling_passage import WordPredictions
+
+    def predict() -> dict[str, np.ndarray]:
+        model, tokenizer = _passage_model()
+        # It was trained in bfloat16, which is over twice as fast where the processor has it, and far slower elsewhere.
+        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+            return vars(model.predict(words, tokenizer))
+
+    entry = cache.cache_path("passages", cache.model_state(PASSAGE_MODEL), version("rhapsody-podcasts"), words)
+    return WordPredictions(**cache.cached_arrays(entry, predict))
+
+
+@remembered
 def _passage_model() -> tuple[Any, Any]:
     from rhapsody_model.loading import load_passage_model
 

@@ -153,6 +153,13 @@ def test_the_script_without_case_or_marks_gets_most_of_its_sentences_back():
     assert all(sentence.text[0].isupper() for sentence in split_sentences(words))
 
 
+def test_the_same_words_are_read_by_the_passage_model_only_once(monkeypatch):
+    episode = episode_of(" ".join(RAW))
+    first = annotate(episode)
+    monkeypatch.setattr("rhapsody_studio.text.annotation._passage_model", lambda: pytest.fail("the model was run"))
+    assert annotate(episode).episode == first.episode
+
+
 def test_a_search_hit_in_raw_captions_is_cut_as_punctuated_sentences(cli, tmp_path):
     index = ["--index", tmp_path / "index"]
     succeeded(cli("index", write_captions(tmp_path / "raw.srt", RAW), *index))

@@ -26,14 +26,14 @@ _FORMAT = 1
 # that are listed first go first.
 _LANES: tuple[tuple[Kind, ...], ...] = (("link", "index", "episode"), ("export",), ("playable", "framing"))
 _MAX_FINISHED = 50
-# In seconds of audio to transcribe: what an episode costs once it has words.
-_CLOSING_WORK = 210.0
+# About how much of a recording's work is left once it has words.
+_CLOSING_SHARE = 0.45
 
 
 @dataclass
 class _Stored:
     format: int = _FORMAT
-    pace: float = 0.06
+    pace: float = 0.035
     """Seconds that this machine takes for each of an episode's `work`."""
     tasks: list[Task] = field(default_factory=list)
 
@@ -159,7 +159,7 @@ class TaskQueue:
                 waiting = [task for task in self._tasks if task.status == "waiting" and task.kind in kinds]
                 if waiting:
                     task = min(waiting, key=lambda task: kinds.index(task.kind))
-                    task.start(task.work * self._pace, _CLOSING_WORK * self._pace)
+                    task.start(task.work * self._pace, _CLOSING_SHARE * task.work * self._pace)
                     return task
                 self._changed.wait()
             return None
