@@ -42,8 +42,8 @@ class Rect(NamedTuple):
 
     def overlaps(self, other: "Rect") -> bool:
         """Whether the two share more than an edge."""
-        shared = self.intersection(other)
-        return shared.width > 0 and shared.height > 0
+        is_across = max(self.x, other.x) < min(self.right, other.right)
+        return is_across and max(self.y, other.y) < min(self.bottom, other.bottom)
 
     def intersection(self, other: "Rect") -> "Rect":
         """Return what the two share."""

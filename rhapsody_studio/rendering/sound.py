@@ -26,7 +26,11 @@ _BALANCE_WINDOW = RATE // 10
 # Windows more than 20 dB below the loud ones are pauses, whose balance is that of the noise.
 _PAUSE_POWER_RATIO = 100
 _RAW = ("-f", "f32le", "-ar", str(RATE), "-ac", "2", "-i", "pipe:0")
-_CODECS = {".mp3": ("-b:a", "160k", "-compression_level", "7"), ".m4a": ("-c:a", "aac", "-b:a", "160k"), ".wav": ()}
+_CODECS = {
+    ".mp3": ("-b:a", "160k", "-compression_level", "7"),
+    ".m4a": ("-c:a", "aac", "-b:a", "160k", "-aac_coder", "fast"),  # the slow coder is for low bit rates
+    ".wav": (),
+}
 
 
 def write_sound(title: str, samples: np.ndarray, destination: Path) -> None:

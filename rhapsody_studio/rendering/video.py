@@ -18,9 +18,12 @@ from rhapsody_studio.rendering.plan import Audiogram, Shot, VideoPlan, plan_vide
 from rhapsody_studio.rendering.sound import write_sound
 from rhapsody_studio.show.style import Style
 
-_ENCODING = ("-c:v", "libx264", "-crf", "21", "-pix_fmt", "yuv420p", "-movflags", "+faststart")
-# An audiogram is mostly still, so a search for motion would be wasted on it.
-_AUDIOGRAM_EFFORT = ("-preset", "ultrafast", "-x264-params", "cabac=1:partitions=i4x4,i8x8:8x8dct=1")
+_ENCODING = ("-c:v", "libx264", "-pix_fmt", "yuv420p", "-movflags", "+faststart")
+# People who sit and talk need little search for motion. This takes half of the preset's time, and looks the same.
+_LITTLE_SEARCH = "me=dia:subme=0:partitions=i8x8:weightp=0:weightb=0:b-adapt=0:bframes=5"
+_PICTURE_EFFORT = ("-crf", "22", "-preset", "veryfast", "-x264-params", _LITTLE_SEARCH)
+# An audiogram is mostly still, so any would be wasted on it.
+_AUDIOGRAM_EFFORT = ("-crf", "21", "-preset", "ultrafast", "-x264-params", "cabac=1:partitions=i4x4,i8x8:8x8dct=1")
 # ITU-R BT.2408 puts HDR's white at 203 nits. Most HDR is graded up to 1,000.
 _WHITE_NITS, _PEAK_NITS = 203, 1000
 # A bar of the wave is two columns wide, with one between it and the next.
@@ -98,7 +101,7 @@ def write_video(
             scene = _add_audiogram(graph, plan, sound, _add_cover(graph, style, media))
         timed = graph.add(f"{scene}trim=end_frame={plan.shots[-1].frames.stop},{_numbered(plan, 0)}")
         options = ["-map", "0:a", "-c:a", "copy", "-map_chapters", "-1", "-r", str(plan.rate), *_ENCODING]
-        effort = ("-preset", "veryfast" if plan.rate < 40 else "superfast") if plan.source else _AUDIOGRAM_EFFORT
+        effort = _PICTURE_EFFORT if plan.source else _AUDIOGRAM_EFFORT
         graph.run(_add_marks(graph, plan, timed, style, scratch), [*options, *effort], destination, scratch)
 
 
