@@ -39,7 +39,8 @@ CONDITIONS = {
     "as it is": "null",
     "dark": "lutyuv=y=16+(val-16)*0.4:u=128+(val-128)*0.5:v=128+(val-128)*0.5",
     "a quarter of the size": "scale=iw/8*2:-2,pad=1280:720:400:200:gray",
-    "tilted 15°": "rotate=PI/12",
+    "tilted 15° clockwise": "rotate=PI/12",
+    "tilted 15° anticlockwise": "rotate=-PI/12",
 }
 
 

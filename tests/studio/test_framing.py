@@ -77,6 +77,28 @@ def test_two_people_get_half_of_the_video_each(film, shape, second_corner):
     assert is_whole(RIGHT.head, shot.panes[1])
 
 
+@pytest.mark.parametrize("degrees", [-35, 35])
+def test_someone_whose_head_leans_is_still_one_of_a_pair(film, degrees):
+    leaning = Sitter(360, 120, 80)
+    lean = cv2.getRotationMatrix2D((leaning.x, leaning.y), degrees, 1)
+
+    def shot(seconds):
+        picture = cv2.warpAffine(room(leaning)(seconds), lean, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REPLICATE)
+        LEFT.draw(picture, seconds)
+        return picture
+
+    (shot,) = plan_of(film((2, shot))).shots
+    assert shot.arrangement == "pair"
+    assert is_whole(leaning.face, shot.panes[1])
+
+
+def test_a_small_person_who_comes_late_into_a_still_picture_is_found(film):
+    late, empty = Sitter(400, 170, 28), room()
+    media = film((4, lambda seconds: (room(late) if seconds > 2 else empty)(seconds)))
+    assert is_whole(late.head, plan_of(media, 4).shots[-1].panes[0])
+    assert plan_of(media, 4).shots[-1].arrangement == "single"
+
+
 def test_a_crop_leaves_out_a_neighbour_who_sits_close(film):
     first, second = Sitter(190), Sitter(290)
     top, bottom = plan_of(film((2, room(first, second)))).shots[0].panes
@@ -116,6 +138,11 @@ def test_the_crop_changes_on_the_frame_of_each_cut_and_nowhere_else(film):
 
 def test_a_camera_that_is_returned_to_keeps_its_crop(film):
     first, _, third = plan_of(film((1, room(LEFT)), (1, slide()), (1, room(LEFT))), 3).shots
+    assert first.panes == third.panes
+
+
+def test_someone_who_has_leant_forward_keeps_their_crop(film):
+    first, _, third = plan_of(film((1, room(LEFT)), (1, slide()), (1, room(LEFT._replace(size=75)))), 3).shots
     assert first.panes == third.panes
 
 
@@ -207,6 +234,11 @@ def test_each_name_goes_on_its_own_half(film):
     assert shown["Bo Chen"].box.bottom <= 960 <= shown["Ada Lee"].box.y
 
 
+def test_one_face_never_gets_two_names(film):
+    media = film((4, room(LEFT)))
+    assert list(straps(plan_of(media, 4, words=speech(("Ada Lee", 0, 2), ("Bo Chen", 2, 4))))) == ["Ada Lee"]
+
+
 def test_a_listener_does_not_get_the_name_of_a_voice_off_screen(film):
     media = film((4, room(LEFT._replace(talks=[(2, 4)]))))
     assert list(straps(plan_of(media, 4, words=speech(("Ada Lee", 0, 2), ("Bo Chen", 2, 4))))) == ["Bo Chen"]
@@ -278,6 +310,12 @@ def test_a_video_keeps_any_usual_frame_rate(source, video):
 def test_steady_movement_is_no_cut():
     panning = np.stack([np.roll(np.arange(32) * 8, shift)[None, :] for shift in range(40)]).astype(np.uint8)
     assert shot_numbers(panning)[-1] == 0
+
+
+@pytest.mark.parametrize(("held", "jump", "cuts"), [(5, 10, 0), (5, 40, 1), (20, 10, 1)], ids=["stall", "cut", "still"])
+def test_movement_that_is_made_up_after_a_stall_is_no_cut(held, jump, cuts):
+    levels = np.cumsum([2] * 10 + [0] * held + [jump] + [2] * 10).astype(np.uint8)
+    assert shot_numbers(levels[:, None, None])[-1] == cuts
 
 
 @pytest.mark.slow

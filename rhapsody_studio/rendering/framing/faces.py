@@ -4,6 +4,7 @@ A cascade alone misses a turned head and takes a collar for a face. So what a qu
 six views, whose votes add up, and count for less where the colour is not that of skin.
 """
 
+import copy
 from collections.abc import Iterator
 from importlib import resources
 from typing import NamedTuple
@@ -50,33 +51,40 @@ class FaceDetector:
     def __init__(self) -> None:
         self._frontal, self._profile = _cascade("frontalface_alt2"), _cascade("profileface")
         self._second_opinion = _cascade("frontalface_alt")
+        self._tilt = 0
+
+    def tilted(self) -> Iterator["FaceDetector"]:
+        """Yield a detector for heads that lean one way, and one for the other. They share this one's cascades."""
+        for degrees in (-_TILT_DEGREES, _TILT_DEGREES):
+            detector = copy.copy(self)
+            detector._tilt = degrees
+            yield detector
 
     def search(self, frame: Frame, smallest: float, largest: float) -> list[Face]:
         """Return all that may be a face of a size between these two, the likeliest first."""
-        found = [
-            *_detect(self._frontal, frame.grey, 1.2, smallest, largest),
-            *self._profiles(frame.grey, 1.25, smallest, largest, mirrored=False),
-            *self._profiles(frame.grey, 1.25, smallest, largest, mirrored=True),
-        ]
-        return [face for _, face in sorted(found, reverse=True)]
+        upright = _turned(frame.grey, self._tilt)
+        found = list(_detect(self._frontal, upright, 1.2, smallest, largest))
+        if not self._tilt:  # profiles take three quarters of the time
+            for mirrored in (False, True):
+                found += self._profiles(upright, 1.25, smallest, largest, mirrored=mirrored)
+        return [_turned_back(face, upright, self._tilt) for _, face in sorted(found, reverse=True)]
 
     def examine(self, frame: Frame, guess: Face) -> Verdict:
         """Look closely around a guess: twice from the front, tilted both ways, and from both sides."""
         side = 2 * _CLOSE_PIXELS
-        patch = close_up(frame.grey, guess, _CLOSE_PIXELS, side)
+        patch = _turned(close_up(frame.grey, guess, _CLOSE_PIXELS, side), self._tilt)
         sizes = (1.1, 0.75 * _CLOSE_PIXELS, 1.4 * _CLOSE_PIXELS)
         views = [list(self._profiles(patch, *sizes, mirrored=mirrored)) for mirrored in (False, True)]
         mirrored_view = _detect(self._second_opinion, cv2.flip(patch, 1), *sizes)
         views.append([(count, face._replace(x=side - face.x)) for count, face in mirrored_view])
         for degrees in (0, -_TILT_DEGREES, _TILT_DEGREES):
-            turn = cv2.getRotationMatrix2D((side / 2, side / 2), degrees, 1)
-            turned = cv2.warpAffine(patch, turn, (side, side), borderMode=cv2.BORDER_REPLICATE)
-            views.append(list(_detect(self._frontal, turned, *sizes)))
+            views.append(list(_detect(self._frontal, _turned(patch, degrees), *sizes)))
         best = [max(view) for view in views if view]
         if not best:
             return Verdict(guess, 0)
         votes = [count for count, _ in best]
-        x, y, size = np.average([face for _, face in best], axis=0, weights=votes)
+        mean = Face(*np.average([face for _, face in best], axis=0, weights=votes))
+        x, y, size = _turned_back(mean, patch, self._tilt)
         scale = guess.size / _CLOSE_PIXELS
         face = Face(guess.x + (x - side / 2) * scale, guess.y + (y - side / 2) * scale, size * scale)
         return Verdict(face, sum(votes) * (1 if _may_be_skin(frame, face) else _WEIGHT_IF_NOT_SKIN))
@@ -95,6 +103,21 @@ def close_up(frame: np.ndarray, face: Face, face_pixels: int, side: int) -> np.n
     around = max(2, round(face.size * side / face_pixels))
     patch = cv2.getRectSubPix(frame, (around, around), (float(face.x), float(face.y)))
     return cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA if around > side else cv2.INTER_LINEAR)
+
+
+def _turn(picture: np.ndarray, degrees: float) -> np.ndarray:
+    return cv2.getRotationMatrix2D((picture.shape[1] / 2, picture.shape[0] / 2), degrees, 1)
+
+
+def _turned(picture: np.ndarray, degrees: float) -> np.ndarray:
+    if not degrees:
+        return picture
+    return cv2.warpAffine(picture, _turn(picture, degrees), picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
+def _turned_back(face: Face, picture: np.ndarray, degrees: float) -> Face:
+    x, y = _turn(picture, -degrees) @ (face.x, face.y, 1)
+    return Face(float(x), float(y), face.size)
 
 
 def _may_be_skin(frame: Frame, face: Face) -> bool:

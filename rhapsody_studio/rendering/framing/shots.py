@@ -29,7 +29,8 @@ _MAX_INSET_FACE, _INSET_SIDE = 1 / 7, 0.27
 _MIN_HOLD_S = 1.0
 # How far a face may roam, in its own sizes, before the crop has to move.
 _MAX_ROAMING = 1.6
-_SAME_SEAT, _SAME_SIZE = 0.4, 1.2
+# A head that turns or leans forward can seem a quarter larger.
+_SAME_SEAT, _SAME_SIZE = 0.4, 1.3
 
 
 @dataclass(frozen=True, eq=False)

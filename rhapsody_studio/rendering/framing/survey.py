@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from rhapsody_studio.rendering.framing.frames import Frame, Frames
 from rhapsody_studio.rendering.geometry import Rect
 
 # Raise it whenever the same block would be seen otherwise.
-_REVISION = 4
+_REVISION = 5
 _BLOCK_S = 5
 _PIXELS = 960 * 540
 _THUMBNAIL = (32, 18)
@@ -99,16 +100,21 @@ def _blocks(frames: Frames, indices: Sequence[int], length: int) -> list[_Block]
 
 
 def _look(frames: Frames, indices: range, length: int) -> Iterator[_Block]:
-    """Decode these blocks, each of `length` frames, and yield what is seen in each."""
+    """Yield what is seen in these blocks, each of `length` frames. One is decoded while the last is looked at."""
     bounds = frames.bounds
     scale = min(1.0, math.sqrt(_PIXELS / (bounds.width * bounds.height)))
     width, height = (2 * max(2, round(side * scale / 2)) for side in (bounds.width, bounds.height))
     block = []
-    for frame in frames.read(range(indices.start * length, indices.stop * length), width, height):
-        block.append(frame)
-        if len(block) == length:
-            yield _seen_in(block, float(frames.rate), bounds)
-            block = []
+    seen: Future[_Block] | None = None
+    with ThreadPoolExecutor(1) as pool:
+        for frame in frames.read(range(indices.start * length, indices.stop * length), width, height):
+            block.append(frame)
+            if len(block) == length:
+                if seen:
+                    yield seen.result()
+                seen, block = pool.submit(_seen_in, block, float(frames.rate), bounds), []
+        if seen:
+            yield seen.result()
 
 
 def _seen_in(frames: Sequence[Frame], rate: float, bounds: Rect) -> _Block:

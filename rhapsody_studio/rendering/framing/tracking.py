@@ -10,6 +10,7 @@ import numpy as np
 from rhapsody_studio.rendering.framing.faces import MIN_FACE_PIXELS, Face, FaceDetector, Verdict, close_up
 from rhapsody_studio.rendering.framing.frames import Frame
 from rhapsody_studio.rendering.framing.shots import BYSTANDER_SIZE
+from rhapsody_studio.rendering.geometry import Rect
 
 _STEP_S = 0.1
 _SEARCH_EVERY_S = 2.0
@@ -23,6 +24,7 @@ _MIN_FACE_OF_HEAD, _FACE_OF_HEAD, _MAX_FACE_OF_HEAD = 0.45, 0.62, 0.78
 # Small faces take most of a search's time, so they are sought only where they could matter.
 _LARGE_FACE_PIXELS = 60
 _MAX_GUESSES = 24
+_MIN_CHANGE_LEVELS = 16
 
 # A face is compared from step to step at one size, in the middle of a patch of twice that.
 _FACE, _PATCH = 40, 80
@@ -56,12 +58,21 @@ def track_faces(frames: Sequence[Frame], rate: float, detector: FaceDetector) ->
     numbers = np.unique(np.linspace(0, len(frames) - 1, steps + 1).round().astype(int))
     stepped = [frames[number] for number in numbers]
     paths: list[dict[int, _Step]] = []
-    for at in _frames_to_search(stepped, len(frames) / rate):
-        _search(stepped, at, detector, paths, _LARGE_FACE_PIXELS, min(stepped[at].grey.shape))
-        largest = max((path[at].face.size for path in paths if at in path), default=0)
-        smallest = max(MIN_FACE_PIXELS, BYSTANDER_SIZE * largest)
+    searches = list(_searches(stepped, len(frames) / rate))
+    largest = min(frames[0].grey.shape)
+    for at, changed in searches:
+        smallest = max(_LARGE_FACE_PIXELS, _bystander_pixels(at, paths))
+        _add_paths(stepped, at, detector, paths, detector.search(stepped[at], smallest, largest))
+        smallest = max(MIN_FACE_PIXELS, _bystander_pixels(at, paths))
         if smallest < _LARGE_FACE_PIXELS:
-            _search(stepped, at, detector, paths, smallest, _LARGE_FACE_PIXELS)
+            _add_paths(stepped, at, detector, paths, _small_guesses(stepped[at], changed, smallest, detector))
+    # Heads that lean are sought last, and only where nobody is followed: a turned collar passes for a face as readily.
+    at, _ = searches[len(searches) // 2]
+    for tilted in detector.tilted():
+        known = _faces_in(at, paths)
+        guesses = tilted.search(stepped[at], max(_LARGE_FACE_PIXELS, _bystander_pixels(at, paths)), largest)
+        apart = [guess for guess in guesses if not any(_is_on(guess, face) for face in known)]
+        _add_paths(stepped, at, tilted, paths, apart)
     kept: list[dict[int, _Step]] = []
     faces = [path for path in paths if not any(_is_around(path, other) for other in paths)]
     for path in sorted(faces, key=_mean_votes, reverse=True):
@@ -70,28 +81,43 @@ def track_faces(frames: Sequence[Frame], rate: float, detector: FaceDetector) ->
     return [_for_every_frame(path, stepped, numbers) for path in kept]
 
 
-def _frames_to_search(frames: Sequence[Frame], seconds: float) -> Iterator[int]:
-    """Spread the searches evenly, but repeat none on a picture that has not changed."""
-    count = min(len(frames), max(2, math.ceil(seconds / _SEARCH_EVERY_S)))
-    last = None
+def _searches(frames: Sequence[Frame], seconds: float) -> Iterator[tuple[int, Rect]]:
+    """Yield evenly spread frames to search, each with the part that has changed since the last, if any has."""
+    count = min(math.ceil(len(frames) / _STEPS_BETWEEN_LOOKS), max(2, math.ceil(seconds / _SEARCH_EVERY_S)))
+    last: np.ndarray | None = None
     for search in range(count):
         at = int((search + 0.5) * len(frames) / count)
-        if last is None or cv2.absdiff(frames[at].grey, frames[last].grey).max() > 24:
-            last = at
-            yield at
+        smooth = cv2.blur(frames[at].grey, (3, 3))  # without the camera's noise
+        is_changed = np.ones_like(smooth) if last is None else cv2.absdiff(smooth, last) > _MIN_CHANGE_LEVELS
+        if is_changed.any():
+            last = smooth
+            yield at, Rect(*cv2.boundingRect(is_changed.astype(np.uint8)))
 
 
-def _search(
-    frames: Sequence[Frame],
-    at: int,
-    detector: FaceDetector,
-    paths: list[dict[int, _Step]],
-    smallest: float,
-    largest: float,
+def _small_guesses(frame: Frame, changed: Rect, smallest: float, detector: FaceDetector) -> list[Face]:
+    """Search for the small faces that reach into a part of a frame."""
+    around = changed.grown(_LARGE_FACE_PIXELS)
+    left, top = (int(max(0, edge)) // 2 * 2 for edge in (around.x, around.y))
+    right, bottom = int(around.right), int(around.bottom)
+    part = Frame(frame.grey[top:bottom, left:right], frame.redness[top // 2 : bottom // 2, left // 2 : right // 2])
+    return [Face(left + x, top + y, size) for x, y, size in detector.search(part, smallest, _LARGE_FACE_PIXELS)]
+
+
+def _faces_in(at: int, paths: Sequence[dict[int, _Step]]) -> list[Face]:
+    return [path[at].face for path in paths if at in path]
+
+
+def _bystander_pixels(at: int, paths: Sequence[dict[int, _Step]]) -> float:
+    """Return the size under which a face in frame `at` would not be framed."""
+    return BYSTANDER_SIZE * max((face.size for face in _faces_in(at, paths)), default=0)
+
+
+def _add_paths(
+    frames: Sequence[Frame], at: int, detector: FaceDetector, paths: list[dict[int, _Step]], guesses: Sequence[Face]
 ) -> None:
-    """Add to `paths` each face in frame `at` that none of them has yet, followed both ways."""
-    for guess in detector.search(frames[at], smallest, largest)[:_MAX_GUESSES]:
-        known = [path[at].face for path in paths if at in path]
+    """Add to `paths` each guess in frame `at` that is a face and that none of them has yet, followed both ways."""
+    for guess in guesses[:_MAX_GUESSES]:
+        known = _faces_in(at, paths)
         if any(_is_same(guess, face) for face in known):
             continue
         verdict = _settled(frames[at], guess, detector)
@@ -175,13 +201,14 @@ def _mean_votes(path: dict[int, _Step]) -> float:
 
 
 def _is_part_of(path: dict[int, _Step], surer: dict[int, _Step]) -> bool:
-    """Whether it is mostly on the head of a surer face, or on the collar or the chest below that."""
+    """Whether it is mostly on the person who has a surer face."""
+    return sum(_is_on(path[at].face, surer[at].face) for at in path.keys() & surer.keys()) > len(path) / 2
 
-    def is_on(face: Face, other: Face) -> bool:
-        is_below = abs(face.x - other.x) < 0.7 * other.size and 0 < face.y - other.y < 1.8 * other.size
-        return is_below or face.is_near(other)
 
-    return sum(is_on(path[at].face, surer[at].face) for at in path.keys() & surer.keys()) > len(path) / 2
+def _is_on(face: Face, other: Face) -> bool:
+    """Whether it is on the other's head, or on the collar or the chest below that."""
+    is_below = abs(face.x - other.x) < 0.7 * other.size and 0 < face.y - other.y < 1.8 * other.size
+    return is_below or face.is_near(other)
 
 
 def _change(first: Frame, second: Frame, face: Face) -> float:
