@@ -16,7 +16,7 @@ from rhapsody_studio.show.style import Style
 from tests.helpers import words_of
 
 # Only a task that hangs takes this long.
-PATIENCE_S = 600
+PATIENCE_S = 300
 TALK = " ".join(f"word{number}{'.' * (number % 5 == 4)}" for number in range(50))
 """Ten sentences of two seconds each."""
 

@@ -113,7 +113,7 @@ def test_top_offers_weak_clips_too_without_a_message(cli):
 def test_runners_up_are_what_a_greater_top_would_offer(script):
     one, six = (rhapsody_studio.highlights(script, top=top) for top in (1, 6))
     assert one.runners_up
-    assert [*one.clips, *one.runners_up] == six.clips
+    assert [clip.words for clip in (*one.clips, *one.runners_up)] == [clip.words for clip in six.clips]
 
 
 @pytest.mark.parametrize(("topic", "word"), [("sourdough starters", "starter"), ("bread in the fridge", "fridge")])

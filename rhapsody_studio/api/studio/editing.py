@@ -85,11 +85,13 @@ class Editor:
         """Go forward one step, if one was undone."""
         return self._move(revision, 1)
 
-    def add_clip(self, clip: Clip) -> str:
-        """Add a clip, unless there is one of the same stretch, and return its id."""
+    def add_clip(self, clip: Clip, moment: float) -> str:
+        """Add a clip that was made for a moment, and return its id, or that of much the same clip that holds it too."""
         with self._changing(None) as (history, edits):
-            kept = (each for each in edits["clips"] if not each.get("dropped"))
-            if same := next((each for each in kept if is_same_stretch(_span(each), (clip.start, clip.end))), None):
+            holding = (
+                each for each in edits["clips"] if not each.get("dropped") and each["start"] <= moment <= each["end"]
+            )
+            if same := next((each for each in holding if is_same_stretch(_span(each), (clip.start, clip.end))), None):
                 return same["id"]
             added = edited_clip(worded(clip, edits), uuid.uuid4().hex[:12])
             history.add({**edits, "clips": [*edits["clips"], added]})

@@ -111,7 +111,7 @@ class Studio:
     def add_clip_around(self, key: str, seconds: float) -> str:
         """Add to an episode's edits the best clip that holds a moment, and return its id."""
         clip = self._adviser.call(suggesting.clip_around, self.root, key, seconds)
-        return Editor(self.review(key)).add_clip(clip)
+        return Editor(self.review(key)).add_clip(clip, seconds)
 
     def _perform(self, task: Task, worker: Worker) -> Sequence[Task]:
         match task.kind:

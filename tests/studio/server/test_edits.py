@@ -171,9 +171,16 @@ def test_a_clip_from_the_archive_has_the_episodes_corrections_and_names(studio):
     analyse(studio, words_of(TALK, speaker="Speaker 1"))
     correct(studio, ("Ada Lee", 16.0, 16.4), ("", 16.4, 16.8), speakers={"Speaker 1": "Bo"})
     review = studio.studio.review(studio.key())
-    Editor(review).add_clip(Clip(16.0, 18.0, 0.5, "Found", review.selection.episode.words[40:45]))
+    Editor(review).add_clip(Clip(16.0, 18.0, 0.5, "Found", review.selection.episode.words[40:45]), 17.0)
     words = values(studio.state(), "words")[2]
     assert [(word["text"], word["speaker"]) for word in words[:3]] == [("Ada Lee", "Bo"), ("", "Bo"), ("word42", "Bo")]
+
+
+@pytest.mark.parametrize(("moment", "count"), [(4.0, 2), (6.2, 3)])
+def test_a_clip_like_one_that_is_kept_is_added_only_if_that_lacks_its_moment(studio, moment, count):
+    review = studio.studio.review(studio.key())
+    Editor(review).add_clip(Clip(2.0, 6.4, 0.5, "Found", review.selection.episode.words[5:16]), moment)
+    assert len(studio.state()["edits"]["clips"]) == count
 
 
 @pytest.mark.parametrize(("said", "late", "kept"), [("word20", 0, [12.0]), ("word20", 0.5, [12.5]), ("other", 0, [])])

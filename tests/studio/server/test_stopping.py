@@ -9,9 +9,7 @@ from tests.studio.serving import serving, write_talk
 
 @pytest.mark.slow
 def test_stopping_while_a_page_holds_the_recording_open_logs_nothing(tmp_path, caplog):
-    recording = tone(tmp_path / "talk.wav", 20, rate=8000)
-    with recording.open("ab") as file:
-        file.truncate(50_000_000)  # more than the sockets' buffers hold
+    recording = tone(tmp_path / "talk.wav", 250, rate=96000)  # 48 MB: more than the sockets' buffers hold
     write_talk(recording, tmp_path / "talk.highlights")
     with (
         serving(tmp_path) as studio,

@@ -70,7 +70,9 @@ export class Editor {
   }
 
   get runnersUp() {
-    return this.#offered(this.#data.selection.runners_up);
+    // One that the topic has found too is listed there alone.
+    const found = new Set(this.onTopic.map(({ id }) => id));
+    return this.#offered(this.#data.selection.runners_up).filter(({ id }) => !found.has(id));
   }
 
   get onTopic() {
