@@ -13,7 +13,7 @@ from tests import fakes, helpers
 def pytest_configure(config):
     """Keep tests out of the user's caches and keys. Libraries read these as the tests import them.
 
-    Downloaded models are shared, since they do not change.
+    Downloaded models are shared, since they do not change. So are the speech models that any worker has converted.
     """
     caches = tempfile.TemporaryDirectory(prefix="rhapsody-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(caches.cleanup)
@@ -22,6 +22,11 @@ def pytest_configure(config):
     os.environ["RHAPSODY_WRITER"] = "quote"  # the local writer has tests of its own
     for name in ("RHAPSODY", "HF_MODULES", "HF_DATASETS", "HF_EVALUATE", "HF_METRICS"):
         os.environ[f"{name}_CACHE"] = str(Path(caches.name, name.lower()))
+    if hasattr(config, "workerinput"):
+        os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads would spin on the other workers' cores
+    else:
+        os.environ[helpers.CONVERTED_MODELS] = tempfile.mkdtemp(dir=caches.name)
+    helpers.new_cache(Path(os.environ["RHAPSODY_CACHE"]))
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """Small made-up episodes and recordings, and the results of commands."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from rhapsody_dataset.utils.cache import content_hash
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "episode.opus"
 SCRIPT = ROOT / "examples" / "episode.script.txt"
+CONVERTED_MODELS = "RHAPSODY_TESTS_CONVERTED_MODELS"
+"""The environment variable by which a run of the tests gives its workers one folder for Whisper's weights."""
 
 PLAIN = [
     "The garden needs water when the soil is dry.",
@@ -102,6 +105,13 @@ def write_episode(folder, name, seed=0, seconds_each=4, **info):
 
 def ffmpeg(*arguments):
     subprocess.run(ffmpeg_command("-v", "error", "-y", *map(str, arguments)), check=True)
+
+
+def new_cache(folder):
+    """Make a cache that holds nothing but the speech models, which are slow to convert, and return its path as text."""
+    folder.mkdir()
+    (folder / "whisper").symlink_to(os.environ[CONVERTED_MODELS])
+    return str(folder)
 
 
 def tone(path, seconds, *options, rate=44100):

@@ -12,7 +12,7 @@ from rhapsody_dataset import RhapsodyError, audio
 from rhapsody_dataset.utils import cache
 from rhapsody_model import loading
 from rhapsody_model.inputs import RowMaker
-from tests.helpers import EXAMPLE, ROOT, ffmpeg, read_json, succeeded, tone, write_episode
+from tests.helpers import EXAMPLE, ROOT, ffmpeg, new_cache, read_json, succeeded, tone, write_episode
 from tests.studio.shows import overlapping, source_of, spans_in
 
 
@@ -127,7 +127,7 @@ def test_a_trailer_gives_the_estimate_and_asks(model_that_reads_summaries, endpo
 @pytest.fixture
 def feed(server, monkeypatch, tmp_path):
     """Serves one short episode at /TOKEN/feed, for the tokens "old" and "new"."""
-    monkeypatch.setenv("RHAPSODY_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("RHAPSODY_CACHE", new_cache(tmp_path / "cache"))
     ffmpeg("-ss", 60, "-t", 25, "-i", EXAMPLE, "-c", "copy", "cut.opus")
     for token in ("old", "new"):
         server.files[f"/{token}/a.opus"] = Path("cut.opus").read_bytes()
