@@ -173,14 +173,27 @@ def word_error_rate(data: Path, scratch: Path, rounds: int) -> str:
     )
 
 
-def hour_of_transcript(data: Path, scratch: Path, rounds: int) -> str:
-    """Time an hour's transcript to highlights, beside the import that no run can avoid."""
+def _hour(data: Path, scratch: Path) -> Path:
     words = read_transcript(data / "transcripts" / "srt" / "syntax_300.srt").words
     (scratch / "hour.srt").write_text(to_srt([word for word in words if word.end <= 3600]), encoding="utf-8")
-    ours = median(uncached("highlights", scratch / "hour.srt", "--json").seconds for _ in range(rounds))
+    return scratch / "hour.srt"
+
+
+def hour_of_transcript(data: Path, scratch: Path, rounds: int) -> str:
+    """Time an hour's transcript to highlights, with no writer, beside the import that no run can avoid."""
+    hour = _hour(data, scratch)
+    ours = median(uncached("highlights", hour, "--json", "--writer", "quote").seconds for _ in range(rounds))
     importing = median(timed(sys.executable, "-c", "from transformers import BertModel").seconds for _ in range(rounds))
     helping = median(timed(RHAPSODY, "--help").seconds for _ in range(rounds))
     return f"{ours:.1f} s, {ours / importing:.2f} times an import ({importing:.1f} s); --help {helping:.2f} s"
+
+
+def local_writer(data: Path, scratch: Path, rounds: int) -> str:
+    """Time what the local writer adds to five clips and the show notes of an hour's transcript."""
+    command = ["highlights", _hour(data, scratch), "--json", "--top", 5, "--writer"]
+    pairs = [(uncached(*command, "local"), uncached(*command, "quote")) for _ in range(rounds)]
+    added = [local.seconds - quote.seconds for local, quote in pairs]
+    return f"it adds {spread(added)}, and the run takes {max(local.gigabytes for local, _ in pairs):.2f} GB"
 
 
 def four_hours(data: Path, scratch: Path, rounds: int) -> str:
@@ -252,6 +265,7 @@ def chance_baselines(data: Path, scratch: Path, rounds: int) -> str:
 MEASURES = (
     word_error_rate,
     hour_of_transcript,
+    local_writer,
     outputs,
     ten_hour_report,
     five_hour_summary,
