@@ -25,7 +25,7 @@ from corpora import REPORTING_SHOWS, Document, evenly_timed, records
 
 LABELS = Path(__file__).with_name("writer_labels.jsonl")
 REPORTING_CHAPTERED_SHOWS = ("Lenny's Podcast", "Syntax")
-"""Shows with creators' chapters that take no part in training the writer, or in choosing its settings."""
+"""Shows with creators' chapters that take no part in training the writer."""
 TUNING_SHOWS = ("Pod Save America", "Ship It!", "Virtual Coffee")
 """Shows that the writer is not trained on, and on which its checks and settings are chosen."""
 SET_ASIDE = (*REPORTING_SHOWS, *REPORTING_CHAPTERED_SHOWS, *TUNING_SHOWS)

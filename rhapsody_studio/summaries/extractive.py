@@ -36,7 +36,8 @@ _OWN_NAME = re.compile(r"\b(?:I['’]m|I am) [A-Z]")
 
 def summary(text: EpisodeText, people: Sequence[str], words: int) -> str:
     """Return who takes part, and some of the episode's sentences as quotations, within `words` words."""
-    heading = f"With {listed(people)}. From the episode:" if people else "From the episode:"
+    # One name before the quotations would read as their speaker's, while somebody unnamed may have said them.
+    heading = f"With {listed(people)}. From the episode:" if len(people) > 1 else "From the episode:"
     quotes = [tidied(sentence) for sentence in text.sentences]
     scores = sentence_scores(text) - _DANGLING_COST * np.array([_dangling_signs(quote) for quote in quotes])
     scores[~quotable(text, quotes)] = -np.inf

@@ -66,12 +66,12 @@ def test_an_invention_is_found(evidence, line, invention):
         ("title", "How the mites killed the queen", "a negation that differs"),
         ("title", "Sugar syrup never keeps a colony alive", "a negation that differs"),
         ("title", "The secret economics of urban farming", "too many words that are not said"),
-        ("title", "Lovell will close the shop", "a dropped hedge"),
+        ("title", "Lovell might close the shop", "a claim about a name"),
         ("topic", "Lovell's rotten frames", "words that are not said together"),
         ("title", "Why he lost the hives", "its form"),
         ("title", "Buy honey at https://honey.example", "its form"),
         ("title", "Buy honey at honey.com", "its form"),
-        ("topic", "Lovell closed the shop", "a dropped hedge"),
+        ("topic", "Why Lovell sells honey", "a claim about a name"),
         ("topic", "Honey and selling honey", "a repeated word"),
         ("title", "Hives", "its length"),
     ],
@@ -80,9 +80,26 @@ def test_a_line_that_changes_the_meaning_or_reads_badly_has_a_fault(evidence, ta
     assert fault(task, Draft(line, -1.0), evidence) == cause
 
 
+@pytest.mark.parametrize(
+    ("task", "line", "cause"),
+    [
+        ("title", "Lovell might close the shop", None),
+        ("title", "Lovell will close the shop", "a dropped hedge"),
+        ("topic", "Lovell closed the shop", "a dropped hedge"),
+    ],
+)
+def test_a_large_model_may_claim_of_a_name_what_was_said(evidence, task, line, cause):
+    assert fault(task, Draft(line), evidence) == cause
+
+
+def test_a_draft_with_a_name_must_be_surer_than_one_without(evidence):
+    assert best_line("topic", [Draft("Honey in Kyoto", -7.0)], evidence) is None
+    assert best_line("topic", [Draft("Rotten frames", -7.0)], evidence).text == "Rotten frames"
+
+
 def test_the_likeliest_draft_without_a_fault_is_chosen(evidence):
     drafts = [Draft("Selling honey in Tokyo", -0.1), Draft("selling honey in Kyoto.", -0.5), Draft("A weak colony", -2)]
-    assert best_line("title", drafts, evidence).text == "Selling honey in Kyoto"
+    assert best_line("topic", drafts, evidence).text == "Selling honey in Kyoto"
 
 
 def test_words_that_were_said_together_win_over_a_likelier_draft(evidence):
@@ -110,6 +127,11 @@ def test_a_description_lists_distinct_topics_in_order():
         "Ada Lovell and Bo Tanaka discuss keeping bees. "
         "The episode covers why hives fail, Kyoto honey, and feeding syrup."
     )
+
+
+def test_a_first_word_keeps_its_capital_as_the_episode_spells_it():
+    topics, said = [Line("Apple's orchards", 0), Line("Requeening", 0)], ["We visited Apple.", "Try requeening."]
+    assert description.composed([], None, topics, 80, said) == "This episode covers Apple's orchards and requeening."
 
 
 def test_a_short_description_keeps_the_surest_topics():

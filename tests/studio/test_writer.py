@@ -44,6 +44,12 @@ def test_the_quote_writer_gives_whole_sentences():
     assert post == "“Sugar syrup keeps a weak colony alive until the first flowers open.”"
 
 
+@pytest.mark.network
+def test_quotations_are_not_put_after_one_name_as_if_that_person_said_them():
+    text = EpisodeText(with_predictions(episode_of(f"{chatter(80)} {CLIP}")))
+    assert Writer("quote").write(text, hosts=["Ada Lovell"]).summary.startswith("From the episode: “")
+
+
 def test_a_clips_title_that_the_local_model_is_unsure_of_gives_way_to_a_quotation():
     clip = passage(CLIP)
     lines = Lines({("title", clip): [Draft("Sugar syrup for a weak colony", -12.0)]})

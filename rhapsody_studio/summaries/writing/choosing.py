@@ -31,6 +31,8 @@ _MIN_BROAD = 0.75
 # These add to a local draft's log probability. They are a regression on model-labelled drafts: see adapter/README.md.
 _LINKED_GAIN, _CLOSE_GAIN, _NAME_COST = 0.5, 1.2, 0.7
 _CLOSE_WORDS = 4
+# Under these, one in four is false. A name needs more, since what is false is then about somebody.
+_MIN_MERIT, _MIN_MERIT_WITH_NAME = -7.5, -5.0
 
 
 class Line(NamedTuple):
@@ -42,10 +44,11 @@ class Line(NamedTuple):
 
 
 def best_line(task: Task, drafts: Iterable[Draft], evidence: Evidence) -> Line | None:
-    """Return the draft without a fault that has most merit, or the first of equals."""
+    """Return the draft without a fault that has most merit, if that is enough, or the first of equals."""
     finished = (draft._replace(text=_finished(task, draft.text)) for draft in drafts)
     lines = [Line(draft.text, _merit(draft, evidence)) for draft in finished if not fault(task, draft, evidence)]
-    return max(lines, key=lambda line: line.merit, default=None)
+    sure = [line for line in lines if line.merit >= (_MIN_MERIT_WITH_NAME if names_in(line.text) else _MIN_MERIT)]
+    return max(sure, key=lambda line: line.merit, default=None)
 
 
 def fault(task: Task, draft: Draft, evidence: Evidence) -> str | None:
@@ -81,7 +84,9 @@ def _changed_meaning(task: Task, line: str, evidence: Evidence, *, is_local: boo
     has_name = bool(names_in(line))
     # "Ada Lovell arrested" claims something, where "Ada Lovell and the tariffs" does not.
     has_verb = any(word.endswith("ed") or word in _PAST_TENSES for word in content_words(line))
-    is_claim = task != "topic" or line.startswith(("Why ", "How ")) or (has_name and has_verb)
+    is_claim = task != "topic" or line.startswith(("Why ", "How ", "Whether ")) or (has_name and has_verb)
+    if is_local and is_claim and has_name:  # over a quarter of these are false, whatever the checks below say
+        return "a claim about a name"
     if (is_claim or has_name) and evidence.turns_round(line):
         return "a negation that differs"
     if is_local and has_name and evidence.widest_gap(line) == math.inf:

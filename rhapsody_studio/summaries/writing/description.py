@@ -1,7 +1,8 @@
 """An episode's description: composed from checked lines, or a language model's with every sentence checked."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from rhapsody_studio.summaries.writing.checks import Evidence
 from rhapsody_studio.summaries.writing.choosing import MARKUP_OR_ADDRESS, Line
@@ -17,12 +18,18 @@ _SENTENCE_END = re.compile(
 )
 
 
-def composed(people: Sequence[str], subject: str | None, topics: Sequence[Line], words: int) -> str:
+def composed(
+    people: Sequence[str], subject: str | None, topics: Sequence[Line], words: int, said: Iterable[str] = ()
+) -> str:
     """Say who talks about what, within `words` words, or return "" if nothing fits.
 
     A small model's own paragraphs invent, so it writes only the subject and the topics, and nobody is made to claim
-    anything. The surest topics that do not repeat each other are given, in the episode's order.
+    anything. The surest topics that do not repeat each other are given, in the episode's order. `said` are the
+    episode's sentences, which tell whether a line's first word is a name.
     """
+    spellings = Counter(word for sentence in said for word in words_of(sentence)[1:])
+    subject = subject and _mid_sentence(subject, spellings)
+    topics = [line._replace(text=_mid_sentence(line.text, spellings)) for line in topics]
     chosen = _distinct(topics, subject or "")[: max(_TOPICS_A_SENTENCE, words // _WORDS_A_TOPIC)]
     for named in (people, ()):
         for count in reversed(range(len(chosen) + 1)):
@@ -61,7 +68,6 @@ def _distinct(topics: Sequence[Line], subject: str) -> list[Line]:
 
 
 def _prose(people: Sequence[str], subject: str | None, topics: Sequence[str]) -> str:
-    topics = [_mid_sentence(topic) for topic in topics]
     groups = [_series(topics[at : at + _TOPICS_A_SENTENCE]) for at in range(0, len(topics), _TOPICS_A_SENTENCE)]
     if not subject and not groups:
         return ""
@@ -69,7 +75,7 @@ def _prose(people: Sequence[str], subject: str | None, topics: Sequence[str]) ->
         opening = f"{listed(people)} discuss"
     else:  # one name may be the host's, while a guest does the talking
         opening = " ".join(["This episode", *(f"with {name}" for name in people), "is about" if subject else "covers"])
-    sentences = [f"{opening} {_mid_sentence(subject) if subject else groups.pop(0)}"]
+    sentences = [f"{opening} {subject or groups.pop(0)}"]
     it = "The episode" if len(people) > 1 else "It"
     leads = [f"{it} covers", "It also looks at"] if subject else [f"{it} also looks at", "It goes on to"]
     sentences += [f"{leads[at % 2]} {group}" for at, group in enumerate(groups)]
@@ -83,11 +89,16 @@ def _series(items: Sequence[str]) -> str:
     return listed(items)
 
 
-def _mid_sentence(phrase: str) -> str:
+def _mid_sentence(phrase: str, spellings: Counter[str]) -> str:
     """Take the capital off a first word that is no name, nor the start of one such as "Wall Street"."""
     first, second, *_ = [*words_of(phrase), "", ""]
     starts_a_name = (
         second[:1].isupper() and bool(content_words(first)) and not first.endswith("ing") and second[1:].islower()
     )
-    is_plain = is_common(first) and first[1:] == first[1:].lower() and not starts_a_name
+    small, capital = spellings[first.lower()], spellings[first]
+    is_plain = (
+        (is_common(first) if small == capital else small > capital)
+        and first[1:] == first[1:].lower()
+        and not starts_a_name
+    )
     return phrase[0].lower() + phrase[1:] if is_plain else phrase

@@ -1,6 +1,5 @@
 """From an episode's drafts to its titles, post copy and takeaways. Each is the best draft, or else a quotation."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -15,8 +14,6 @@ from rhapsody_studio.summaries.writing.passages import Passage
 
 Job: TypeAlias = tuple[Task, Passage]
 
-# Under this, a clip does better with a quotation. A chapter never does, since no sentence stands for five minutes.
-_MIN_CLIP_MERIT = -6.5
 TAKEAWAYS = 4
 
 
@@ -49,7 +46,7 @@ class Lines:
         """Return each clip's lines, with no title twice."""
         made: list[ClipLines] = []
         for clip in clips:
-            title = self._title(clip, [lines.title for lines in made], _MIN_CLIP_MERIT)
+            title = self._title(clip, [lines.title for lines in made])
             point = self._best("point", clip) or quoted_point(clip)
             made.append(ClipLines(title, point.text))
         return made
@@ -67,10 +64,10 @@ class Lines:
         points = [*written, *(Chapter(start, text) for start, text, _ in quoted)]
         return sorted(list({point.title: point for point in points}.values())[:TAKEAWAYS])
 
-    def _title(self, passage: Passage, taken: Collection[str], min_merit: float = -math.inf) -> str:
+    def _title(self, passage: Passage, taken: Collection[str]) -> str:
         lines = [self._best("title", passage, taken), self._best("topic", passage, taken)]
         best = max(filter(None, lines), key=lambda line: line.merit, default=None)
-        return best.text if best and best.merit >= min_merit else title_of(passage, taken)
+        return best.text if best else title_of(passage, taken)
 
     def _best(self, task: Task, passage: Passage, taken: Collection[str] = ()) -> Line | None:
         drafts = [draft for draft in self._drafts.get((task, passage), ()) if draft.text not in taken]

@@ -147,5 +147,5 @@ class Writer:
             names = {part for name in named for part in name.split()}
             drafts = [draft for draft in drafts if names.isdisjoint(draft.text.replace("'s", "").split())]
             subject = best_subject(drafts, episode.title, titles)
-            summary = description.composed(named, subject, topics, words)
+            summary = description.composed(named, subject, topics, words, (each.text for each in text.sentences))
         return summary or extractive.summary(text, named, words)
