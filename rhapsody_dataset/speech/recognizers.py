@@ -36,6 +36,11 @@ class Recognizers:
             raise SetupError(f"{model} knows no language '{language}'. Give a code such as en or de.")
         return recognizer
 
+    def unload(self) -> None:
+        """Free the models' memory until one is next needed."""
+        while self._loaded:
+            self._loaded.popitem()[1].close()
+
     def _load(self, model: str) -> "Recognizer":
         if model not in self._loaded:
             from rhapsody_dataset.speech.whisper import Recognizer

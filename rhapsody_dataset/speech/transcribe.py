@@ -95,6 +95,10 @@ class Transcriber:
         if self._is_whisperx:
             whisperx.program()
 
+    def unload(self) -> None:
+        """Free the models' memory until one is next needed."""
+        self._recognizers.unload()
+
     @property
     def _workers(self) -> int:
         return min(cores(), _MAX_WORKERS)

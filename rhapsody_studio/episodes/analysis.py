@@ -34,7 +34,7 @@ class Replay(NamedTuple):
 
 
 class EpisodeReader:
-    """Gets an episode's words as its show's settings correct them. The recognizer loads once for each glossary."""
+    """Gets an episode's words as its show's settings correct them."""
 
     def __init__(
         self, asr: Asr | None = None, *, english_only: bool = True, meanwhile: Callable[[], object] | None = None
@@ -56,9 +56,9 @@ class EpisodeReader:
         """Read or transcribe an episode, tell its speakers apart, and apply the show's glossary and names."""
         episode_id = describe(replace(files, retention=None)).id if settings.speakers else files.stem
         own = episode_speakers(settings.speakers, [episode_id, *files.names], files.origin.parent)
-        episode = load_episode(
-            files, self.transcriber(settings), find_speakers=settings.find_speakers, speaker_count=own.count
-        )
+        transcriber = self.transcriber(settings)
+        episode = load_episode(files, transcriber, find_speakers=settings.find_speakers, speaker_count=own.count)
+        transcriber.unload()  # it loads in under a second, and the writer needs the room
         episode = with_names(corrected(episode, settings), settings.speakers, own)
         if self._english_only:
             require_english(episode.origin, episode.language)

@@ -38,9 +38,11 @@ class LocalModel:
             SetupError: If any is new, and the model cannot be had.
         """
         stored = {request: cache.load(self._entry(request)) for request in requests}
-        started = {request: self._start(request) for request, drafts in stored.items() if not isinstance(drafts, list)}
-        for request, pending in progress(started.items(), "Writing titles") if started else ():
-            stored[request] = self._finished(pending.result())
+        new = [request for request, drafts in stored.items() if not isinstance(drafts, list)]
+        if new:
+            self._model()  # its download has a bar of its own
+        for request in progress(new, "Writing titles") if new else ():
+            stored[request] = self._written(request)
             cache.store(self._entry(request), stored[request])
             release_memory()  # a search's blocks grow at every step, so the next can reuse few of them
         return [[Draft(*draft) for draft in stored[request]] for request in requests]
@@ -54,13 +56,13 @@ class LocalModel:
     def _entry(self, request: Request) -> Path:
         return cache.cache_path("drafts", self._folder.name, _BEAMS, _NEW_TOKENS, request)
 
-    def _start(self, request: Request) -> Any:
+    def _written(self, request: Request) -> list[Draft]:
+        """Search for drafts, and leave out any that was cut off."""
         generator, prompts = self._model()
         ids = prompts.material(request.material)[:_MAX_MATERIAL_TOKENS] + prompts.request(request.task)
         fewest, most = _NEW_TOKENS[request.task]
-        return generator.generate_batch(
+        (result,) = generator.generate_batch(
             [list(map(prompts.tokenizer.id_to_token, ids))],
-            asynchronous=True,
             beam_size=_BEAMS,
             num_hypotheses=_BEAMS,
             min_length=fewest,
@@ -71,14 +73,10 @@ class LocalModel:
             end_token=END_OF_TURN,
             return_end_token=True,
             return_scores=True,
-        )[0]
-
-    def _finished(self, result: Any) -> list[Draft]:
-        """Leave out what was cut off."""
-        tokenizer = self._model()[1].tokenizer
+        )
         hypotheses = zip(result.sequences, result.sequences_ids, result.scores, strict=True)
         return [
-            Draft(tokenizer.decode(ids[:-1]).strip(), round(score, 4))
+            Draft(prompts.tokenizer.decode(ids[:-1]).strip(), round(score, 4))
             for tokens, ids, score in hypotheses
             if tokens[-1:] == [END_OF_TURN]
         ]
@@ -100,5 +98,5 @@ class LocalModel:
         from tokenizers import Tokenizer
 
         prompts = Prompts(Tokenizer.from_buffer((self._folder / TOKENIZER).read_bytes()))
-        # One request at a time, since each takes 0.6 GB.
+        # One worker, since each search takes 0.5 GB.
         return Generator(str(self._folder), compute_type="int8", intra_threads=min(cores(), _MAX_THREADS)), prompts
