@@ -12,7 +12,7 @@ from rhapsody_studio.clips.picker import NoClipError, Picker
 from tests.helpers import chatter, episode_of, words_of
 from tests.predictions import with_predictions, words_in
 
-pytestmark = pytest.mark.network  # titles are chosen with the sentence encoder
+pytestmark = pytest.mark.network  # topics are matched with the sentence encoder
 
 STORY = (
     "Why do bees dance in the hive? Because a dance is a map. The angle of it gives the direction from the sun. "
