@@ -180,7 +180,7 @@ def test_from_a_dropped_file_to_a_searched_moments_files(visit, tmp_path):
         export(page)
         (captions,) = (studio.folder / "ep #1 é.highlights" / "edited" / "clips").glob("*-found.vtt")
         assert said.split()[-1] in captions.read_text()
-        page.get_by_label("Find clips on a topic").fill("starch")
+        page.get_by_label("Find clips on a topic").fill("loaves for a wedding")
         page.keyboard.press("Enter")
         expect(page.locator("#on-topic li").first).to_be_visible(**LONG)
 
