@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rhapsody_dataset import Chapter, RhapsodyError
-from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.sentences import is_finished, split_sentences
 from rhapsody_dataset.sources import EpisodeFiles
 from rhapsody_dataset.utils import cache
 from rhapsody_dataset.utils.files import staged, whole_text
@@ -34,7 +34,6 @@ from rhapsody_studio.summaries.show_notes import show_notes
 from rhapsody_studio.summaries.writing.writer import Writer, Writing
 from rhapsody_studio.text.annotation import annotate
 from rhapsody_studio.text.embedding import embedding_meanwhile
-from rhapsody_studio.text.punctuation import needs_punctuation
 from rhapsody_studio.text.skipped import Skipped
 
 logger = logging.getLogger(__name__)
@@ -199,8 +198,8 @@ class Highlighter:
         heard = self.analyser.reader.read(files, settings)
         check_length(heard, settings.min_seconds)
         # The first scoring imports torch, which takes seconds on one core. The other embeds what the summary will read.
-        sentences = [] if needs_punctuation(heard.words) else split_sentences(heard.words)
-        with embedding_meanwhile([sentence.text for sentence in sentences]):
+        # An unfinished sentence is about to change, as its punctuation is restored.
+        with embedding_meanwhile([each.text for each in split_sentences(heard.words) if is_finished(each)]):
             replay = self.analyser.replay(heard)
             annotated = ready_to_cut(annotate(heard, settings.skip))
         episode, source = annotated.episode, files.media or Path(heard.origin)

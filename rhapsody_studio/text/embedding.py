@@ -29,6 +29,8 @@ def _encoder_module() -> ModuleType:
 
 _encoder = _encoder_module()
 ENCODER = f"{_encoder.DEFAULT_ENCODER}@{_encoder.DEFAULT_REVISION}"
+# What the latest `embedding_meanwhile` made, by text.
+_ready: dict[str, np.ndarray] = {}
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
@@ -38,13 +40,22 @@ def embed(texts: Sequence[str]) -> np.ndarray:
 
 @contextmanager
 def embedding_meanwhile(texts: Sequence[str]) -> Iterator[None]:
-    """Have these texts' vectors ready by the end of the block, using the cores that it leaves idle."""
+    """Have these texts' vectors ready by the end of the block, using the cores that it leaves idle.
+
+    They serve any later `embed` that holds some of the texts, until the next such block.
+    """
     embed([])  # loads the encoder here, since imports on two threads can lock each other out
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(embed, texts)
+        vectors = pool.submit(embed, texts)
         yield
+    global _ready
+    _ready = dict(zip(texts, vectors.result(), strict=True))
 
 
 @lru_cache(maxsize=32)
 def _embedded(texts: tuple[str, ...]) -> np.ndarray:
-    return _encoder.shared_encoder(_encoder.DEFAULT_ENCODER, _encoder.DEFAULT_REVISION).encode(texts)
+    encoder, ready = _encoder.shared_encoder(_encoder.DEFAULT_ENCODER, _encoder.DEFAULT_REVISION), _ready
+    new = [text for text in dict.fromkeys(texts) if text not in ready]
+    made = dict(zip(new, encoder.encode(new), strict=True))
+    vectors = [made[text] if text in made else ready[text] for text in texts]
+    return np.array(vectors, np.float32).reshape(len(texts), encoder.width)
