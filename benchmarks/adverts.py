@@ -26,7 +26,7 @@ def main() -> None:
     """Print the table."""
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     for record in records(parser_with_data(__doc__).parse_args().data, "adverts"):
-        tallies[record["id"].removeprefix("ep-").rpartition("-")[0]].update(tally(record))
+        tallies[show_of(record)].update(tally(record))
     tallies["All"] = sum(tallies.values(), Counter())
     rows = [
         [
@@ -48,6 +48,11 @@ def main() -> None:
         "Clips with an advert",
     ]
     print(table(header, rows))
+
+
+def show_of(record: dict[str, Any]) -> str:
+    """Return the show of a line of adverts.jsonl.xz, which only its id names."""
+    return record["id"].removeprefix("ep-").rpartition("-")[0]
 
 
 def advert_episode(record: dict[str, Any]) -> Episode:

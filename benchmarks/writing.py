@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from adverts import advert_episode
+from adverts import advert_episode, show_of
 from common import as_episode, by_show, cached_embeddings, parser_with_data, picker_of
 from rouge_score.rouge_scorer import RougeScorer
 
@@ -193,8 +193,7 @@ def main() -> None:
     items: list[Item] = []
     if arguments.shows == "new":
         for record in records(arguments.data, "adverts"):
-            show = record["id"].removeprefix("ep-").rpartition("-")[0]
-            items += episode_items(show, advert_episode(record), writers, _CLIPS_OF_A_NEW_SHOW)
+            items += episode_items(show_of(record), advert_episode(record), writers, _CLIPS_OF_A_NEW_SHOW)
         write_sheets(items, [], arguments.folder)
         return
     edited, chaptered = chosen_records(arguments.data, tuning=arguments.shows == "tuning")

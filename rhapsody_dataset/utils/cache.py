@@ -42,12 +42,17 @@ def model_state(name: str) -> object:
     return [str(Path(name).resolve()), [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]]
 
 
+def file_state(path: Path) -> tuple[int, ...]:
+    """Return what changes whenever a file does."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def content_hash(path: Path) -> str:
     """Return the SHA-256 of a file. A large one is read once in a run, for as long as it stays unchanged."""
-    status = path.stat()
-    if status.st_size < _MIN_REMEMBERED_BYTES:
+    if path.stat().st_size < _MIN_REMEMBERED_BYTES:
         return _sha256(path)
-    return _remembered_sha256(path.resolve(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _remembered_sha256(path.resolve(), file_state(path))
 
 
 def _sha256(path: Path) -> str:

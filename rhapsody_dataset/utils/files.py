@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from rhapsody_dataset.utils.errors import RhapsodyError, SetupError
@@ -130,3 +131,9 @@ def slug(text: str, length: int = 48) -> str:
     """Return a file name that is safe on every system, from other people's text."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", re.sub("['’]", "", text)).lower())
     return "-".join(words).encode()[:length].decode(errors="ignore").strip("-")
+
+
+def numbered_names(stem: str) -> Iterator[str]:
+    """Yield a name, and then NAME-2, NAME-3 and so on, for a caller that takes the first free one."""
+    yield stem
+    yield from (f"{stem}-{copy}" for copy in count(2))

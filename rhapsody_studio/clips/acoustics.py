@@ -125,12 +125,6 @@ class Acoustics:
                 cache.store_arrays(entries[number], self._blocks[number])
 
 
-def runs(is_set: np.ndarray) -> list[tuple[int, int]]:
-    """Return where each run of true values starts and stops."""
-    edges = np.flatnonzero(np.diff(is_set, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
-
-
 def _frame_numbers(span: Span) -> tuple[int, int]:
     first = max(math.floor(span.start * FRAMES_PER_S), 0)
     return first, max(math.ceil(span.end * FRAMES_PER_S), first + 1)

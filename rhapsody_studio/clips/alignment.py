@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rhapsody_dataset import Word
-from rhapsody_studio.clips.acoustics import BLANK, FIRST_LETTER, SYMBOLS, WORD_GAP, Acoustics, Frames, runs
+from rhapsody_studio.clips.acoustics import BLANK, FIRST_LETTER, SYMBOLS, WORD_GAP, Acoustics, Frames
 from rhapsody_studio.clips.selection import Span
+from rhapsody_studio.text.vectors import runs
 
 # How far from its given time a word is looked for.
 _MEASURED_REACH_S, _ESTIMATED_REACH_S = 0.6, 4.0

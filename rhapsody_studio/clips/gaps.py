@@ -9,10 +9,11 @@ from itertools import groupby
 import numpy as np
 
 from rhapsody_dataset import Word
-from rhapsody_studio.clips.acoustics import FIRST_LETTER, FRAMES_PER_S, SYMBOLS, Frames, runs
+from rhapsody_studio.clips.acoustics import FIRST_LETTER, FRAMES_PER_S, SYMBOLS, Frames
 from rhapsody_studio.clips.disfluencies import is_final
 from rhapsody_studio.clips.joins import MAX_PAUSE_S
 from rhapsody_studio.clips.selection import Span
+from rhapsody_studio.text.vectors import runs
 
 # What a long pause is cut down to within a sentence. After one, it is `MAX_PAUSE_S`.
 _PAUSE_IN_SENTENCE_S = 0.4

@@ -12,9 +12,10 @@ import numpy as np
 
 from rhapsody_dataset import Episode, Word
 from rhapsody_dataset.episode import clock
-from rhapsody_studio.clips.acoustics import Acoustics, Frames, runs
+from rhapsody_studio.clips.acoustics import Acoustics, Frames
 from rhapsody_studio.clips.alignment import Alignment
 from rhapsody_studio.clips.selection import Clip, Span
+from rhapsody_studio.text.vectors import runs
 
 logger = logging.getLogger(__name__)
 

@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from rhapsody_dataset import Word
-from rhapsody_studio.clips.acoustics import Acoustics, Frames, runs
+from rhapsody_studio.clips.acoustics import Acoustics, Frames
 from rhapsody_studio.clips.alignment import Alignment
 from rhapsody_studio.clips.disfluencies import disfluent, tidied
 from rhapsody_studio.clips.gaps import gap_cuts
 from rhapsody_studio.clips.selection import Clip, Selection, Span
 from rhapsody_studio.clips.selection_file import MIN_CLIP_S
+from rhapsody_studio.text.vectors import runs
 
 
 def tighten(selection: Selection) -> Selection:

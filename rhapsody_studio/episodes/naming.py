@@ -1,12 +1,11 @@
 """Naming episodes' files in a folder that several of them share, so that one never replaces another's."""
 
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from rhapsody_dataset import Episode
 from rhapsody_dataset.sources.identity import Fingerprint, Known, Register
-from rhapsody_dataset.utils.files import gives_place_away, relative_path
+from rhapsody_dataset.utils.files import gives_place_away, numbered_names, relative_path
 from rhapsody_studio.episodes.jobs import Job
 
 
@@ -37,7 +36,7 @@ class OutputNames:
         name = self._register.follow(fingerprint, job.files) if job.files else self._register.with_keys(job.keys)
         if name is None:
             taken = {name.casefold() for name in self._register.known}
-            choices = chain([job.stem], (f"{job.stem}-{copy}" for copy in count(2)))
+            choices = numbered_names(job.stem)
             name = next(choice for choice in choices if choice.casefold() not in taken)
         source = (job.files.media or job.files.origin) if job.files else None
         self._register.add(name, Known(fingerprint, source, job.keys))

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.sources.identity import Fingerprint
+from rhapsody_dataset.utils.files import numbered_names
 from rhapsody_dataset.utils.outputs import OutputFolder
 from rhapsody_studio.episodes.batch import Group
 from rhapsody_studio.episodes.jobs import Job
@@ -88,7 +89,7 @@ class Destinations:
     def _free_folder(self, job: Job) -> Path:
         root = self._roots.get(job)
         stem = job.stem if root else self._groups[job].name
-        names = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
+        names = numbered_names(stem)
         folders = (root / name if root else Path(f"{name}{SUFFIX}") for name in names)
         # A download may be there from a run that failed, under the title that the feed gave it then.
         downloads = (folder for key in job.keys for folder in root.glob(f"*-{key}")) if root else ()

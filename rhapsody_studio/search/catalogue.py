@@ -3,12 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 from rhapsody_dataset import Episode
 from rhapsody_dataset.sources import EpisodeFiles
 from rhapsody_dataset.sources.identity import Fingerprint, Known, Register
+from rhapsody_dataset.utils.files import numbered_names
 from rhapsody_studio.episodes.jobs import Job
 from rhapsody_studio.search.entries import Entry
 from rhapsody_studio.search.paths import actual_path, stored_path
@@ -88,7 +89,7 @@ class Catalogue:
     def free_id(self, wanted: str, source: Path) -> str:
         """Return `wanted` or, since every season may have an "ep1", FOLDER/`wanted`."""
         qualified = f"{source.resolve().parent.name}/{wanted}"
-        names = chain([wanted, qualified], (f"{qualified}-{copy}" for copy in count(2)))
+        names = chain([wanted], numbered_names(qualified))
         return next(name for name in names if name not in self._entries)
 
     def departed(self, folders: Sequence[Path], jobs: Sequence[Job]) -> list[str]:

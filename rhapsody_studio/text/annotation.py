@@ -56,11 +56,15 @@ class AnnotatedEpisode:
 
     def picks(self, sentences: Sequence[Sentence]) -> np.ndarray:
         """Return (sentences,): the mean `pick` of what is said during each, which may be worded otherwise."""
-        middles = np.maximum.accumulate([(word.start + word.end) / 2 for word in self.episode.words])
+        middles, sums = self._middles_and_pick_sums
         firsts = middles.searchsorted([sentence.start for sentence in sentences])
         stops = middles.searchsorted([sentence.end for sentence in sentences], "right")
-        sums = running_sums(self.predictions.pick.astype(float))
         return (sums[stops] - sums[firsts]) / np.maximum(stops - firsts, 1)
+
+    @cached_property
+    def _middles_and_pick_sums(self) -> tuple[np.ndarray, np.ndarray]:
+        middles = np.maximum.accumulate([(word.start + word.end) / 2 for word in self.episode.words])
+        return middles, running_sums(self.predictions.pick.astype(float))
 
     def is_skipped(self, *kinds: SkipKind) -> np.ndarray:
         """Return (sentences,), true of each that lies in a skipped part of these kinds, or else of any kind."""

@@ -13,6 +13,7 @@ from rhapsody_dataset.loops import loop_spans
 from rhapsody_dataset.words import normalize_word
 from rhapsody_studio.text.sales_talk import sales_talk
 from rhapsody_studio.text.teasers import recurs_later
+from rhapsody_studio.text.vectors import runs
 
 if TYPE_CHECKING:
     from rhapsody_model.models.modeling_passage import WordPredictions
@@ -123,20 +124,15 @@ def _evidence(probabilities: np.ndarray) -> np.ndarray:
 def _whole_breaks(is_advert: np.ndarray, is_housekeeping: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Add to the adverts the banter between two of one break, and a few words that lead into or out of one."""
     whole = is_advert.copy()
-    for first, stop in _runs(~is_advert):
+    for first, stop in runs(~is_advert):
         if first > 0 and stop < len(lengths) and lengths[first:stop].sum() <= _MAX_WORDS_WITHIN_A_BREAK:
             whole[first:stop] = True
-    for first, stop in _runs(is_housekeeping):
+    for first, stop in runs(is_housekeeping):
         touches_advert = is_advert[max(first - 1, 0) : stop + 1].any()
         is_mid_episode = first > 0 and stop < len(lengths)
         if touches_advert and is_mid_episode and lengths[first:stop].sum() <= _MAX_LEAD_IN_WORDS:
             whole[first:stop] = True
     return whole
-
-
-def _runs(mask: np.ndarray) -> list[list[int]]:
-    """Return the first index of each run of true values, and the index after its last."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def _best_stretches(word_evidence: np.ndarray, lengths: np.ndarray, edge_cost: float) -> np.ndarray:

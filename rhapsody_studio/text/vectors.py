@@ -1,4 +1,4 @@
-"""Arithmetic on rows of vectors, for clips and chapters."""
+"""Arithmetic on arrays and rows of vectors, for clips and chapters."""
 
 import numpy as np
 
@@ -16,3 +16,9 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def log_odds(probabilities: np.ndarray) -> np.ndarray:
     """Return the log of the odds, which stays within about 5 of 0 however sure a model is."""
     return np.log((probabilities + 0.005) / (1.005 - probabilities))
+
+
+def runs(is_set: np.ndarray) -> list[tuple[int, int]]:
+    """Return where each run of true values starts and stops."""
+    edges = np.flatnonzero(np.diff(is_set, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -1,7 +1,7 @@
 """Finding the clips of an episode that is in the studio's folder or at a link. These run in a worker."""
 
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from rhapsody_dataset import RhapsodyError
 from rhapsody_dataset.sources import EpisodeFiles, find_episodes
 from rhapsody_dataset.sources.addresses import shown
 from rhapsody_dataset.utils import cache
+from rhapsody_dataset.utils.files import numbered_names
 from rhapsody_dataset.utils.outputs import OutputFolder
 from rhapsody_studio.api.options import HighlightOptions
 from rhapsody_studio.api.studio.library import Library
@@ -126,8 +127,7 @@ def _own_results(library: Library, files: EpisodeFiles) -> Notes | None:
 
 def _free_folder(parent: Path, stem: str) -> Path:
     """One that a cancelled run left is free."""
-    names = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
-    folders = (parent / f"{name}{SUFFIX}" for name in names)
+    folders = (parent / f"{name}{SUFFIX}" for name in numbered_names(stem))
     return next(folder for folder in folders if _is_free(folder))
 
 

@@ -36,8 +36,8 @@ class Library:
         """Return the notes of every results folder, by key. Exports count as a part of the results that hold them."""
         found = {folder: notes for folder in self.folders() if (notes := self.notes_in(folder))}
         own = [folder for folder in found if not (folder.name == EDITED and folder.parent in found)]
-        self._folders = {self.key_of(folder): folder for folder in own}
-        return {self.key_of(folder): found[folder] for folder in own}
+        self._folders = by_key = {self.key_of(folder): folder for folder in own}
+        return {key: found[folder] for key, folder in by_key.items()}
 
     def newest_first(self) -> dict[str, Notes]:
         """Return `results`, the one that was analysed last first."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rhapsody_dataset.utils import cache
 from rhapsody_studio.api.studio.library import Library
-from rhapsody_studio.api.studio.review import Review, file_state
+from rhapsody_studio.api.studio.review import Review
 from rhapsody_studio.api.studio.root import Root
 from rhapsody_studio.api.studio.tasks import Task
 from rhapsody_studio.rendering.playable import Playability, playability, write_playable
@@ -13,7 +13,7 @@ from rhapsody_studio.rendering.playable import Playability, playability, write_p
 
 def playability_of(review: Review) -> Playability:
     """Return how well browsers do with an episode's recording."""
-    return _playability(review.recording(), file_state(review.recording()))
+    return _playability(review.recording(), cache.file_state(review.recording()))
 
 
 def copy_of(review: Review) -> Path | None:

@@ -55,7 +55,7 @@ class Review:
     @cached_property
     def state(self) -> tuple[int, ...]:
         """What changes when the episode is analysed again."""
-        return file_state(self.results / self.notes.selection)
+        return cache.file_state(self.results / self.notes.selection)
 
     @cached_property
     def _analysis(self) -> _Analysis:
@@ -165,15 +165,9 @@ def checked_style(style: Style, root: Root) -> Style:
     return style
 
 
-def file_state(path: Path) -> tuple[int, ...]:
-    """Return what changes whenever a file does."""
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 def lasting_hash(path: Path) -> str:
     """Return a file's SHA-256, which the cache keeps from one run to the next."""
-    entry = cache.cache_path("hashes", str(path), file_state(path))
+    entry = cache.cache_path("hashes", str(path), cache.file_state(path))
     if not isinstance(digest := cache.load(entry), str):
         cache.store(entry, digest := cache.content_hash(path))
     return digest

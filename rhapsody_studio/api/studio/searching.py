@@ -23,7 +23,7 @@ from rhapsody_studio.api.archive import Archive
 from rhapsody_studio.api.studio import history
 from rhapsody_studio.api.studio.editing import Editor
 from rhapsody_studio.api.studio.library import Library
-from rhapsody_studio.api.studio.review import Review, file_state
+from rhapsody_studio.api.studio.review import Review
 from rhapsody_studio.api.studio.root import Root
 from rhapsody_studio.api.studio.tasks import Task
 from rhapsody_studio.rendering.notes import Notes
@@ -122,7 +122,7 @@ class Search:
         latest = {notes.content or key: (key, notes) for key, notes in results}
         root = self._library.root
         return {
-            key: cache.key([file_state(notes.folder / notes.selection), _wording_in(notes, root).corrections_key])
+            key: cache.key([cache.file_state(notes.folder / notes.selection), _wording_in(notes, root).corrections_key])
             for key, notes in latest.values()
         }
 
@@ -146,7 +146,7 @@ class _Wording(NamedTuple):
 
 def _wording_in(notes: Notes, root: Root) -> _Wording:
     path = notes.folder / history.FILE
-    return _read_wording(path, file_state(path)) if root.holds(path) and path.is_file() else _Wording()
+    return _read_wording(path, cache.file_state(path)) if root.holds(path) and path.is_file() else _Wording()
 
 
 # Each visit to the archive asks for every episode's.

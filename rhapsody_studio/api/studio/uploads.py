@@ -20,7 +20,7 @@ from rhapsody_dataset.sources.local import (
     NoEpisodesError,
     media_named,
 )
-from rhapsody_dataset.utils.files import staged
+from rhapsody_dataset.utils.files import numbered_names, staged
 from rhapsody_dataset.utils.text_files import MAX_TEXT_BYTES
 from rhapsody_studio.api.studio.root import Root
 
@@ -121,7 +121,7 @@ class Uploads:
             upload = next(self._batch(batch).glob("[!.]*"), None)
             if upload is None or upload.suffix.lower() not in _ARTWORK_SUFFIXES:
                 raise RhapsodyError("Choose an image (PNG, JPEG or WebP) or a font (TTF or OTF).")
-            names = chain([upload.stem], (f"{upload.stem}-{copy}" for copy in count(2)))
+            names = numbered_names(upload.stem)
             paths = (self._root.inside(folder) / f"{name}{upload.suffix}" for name in names)
             with self._lock:
                 path = next(path for path in paths if self._may_go(upload, path))
