@@ -11,6 +11,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+from clip_ratings import clip_line, sheet
 from common import parser_with_data, picker_of
 
 from rhapsody_dataset.utils.markdown import table
@@ -20,19 +21,6 @@ from corpora import REPORTING_SHOWS, editors_document, editors_episode, records
 from passage_targets import has_validation_picks
 
 _PUNCTUATED_EPISODES, _RAW_EPISODES, _CLIPS, _RANDOM_CLIPS = 8, 4, 5, 30
-QUESTIONS = """\
-You produce a podcast, and choose short clips for social media. Each line below is one clip: its number, its show,
-what is said in it between >> and <<, and a few words on either side, which the audience will not hear. The audience is
-interested in the show's field, and has not heard the episode. Speakers are not marked. The text is a machine's
-transcript, so ignore misspellings, fillers and punctuation.
-
-For each clip, answer 1 for yes or 0 for no:
-begins  Does it begin well: where a thought begins, so that a newcomer is not lost?
-ends    Does it end well: with its point, answer or story complete?
-post    Would you post it, as it is cut?
-Reply with one line for each clip: number begins ends post
-
-"""
 
 
 def main() -> None:
@@ -78,18 +66,15 @@ def write_clips(chosen: list[dict], folder: Path) -> None:
         spans += [
             ("random", candidates.start[at], candidates.end[at]) for at in chance.sample(range(len(candidates)), 3)
         ]
+        words = picker.annotated.episode.words
         for name, start, end in spans:
-            words = picker.annotated.episode.words
-            before, inside, after = (
-                " ".join(word.text for word in words if low <= (word.start + word.end) / 2 < high)
-                for low, high in ((start - 6, start), (start, end), (end, end + 6))
-            )
-            (others if name == "random" else ours).append((name, f"[{record['show']}] {before} >> {inside} << {after}"))
+            inside = [at for at, word in enumerate(words) if start <= (word.start + word.end) / 2 < end]
+            line = clip_line(record["show"], [word.text for word in words], inside[0], inside[-1] + 1)
+            (others if name == "random" else ours).append((name, line))
     clips = [*ours, *chance.sample(others, _RANDOM_CLIPS)]
     chance.shuffle(clips)
     folder.mkdir(parents=True, exist_ok=True)
-    lines = "".join(f"{at} {text}\n" for at, (_, text) in enumerate(clips))
-    (folder / "clips.txt").write_text(QUESTIONS + lines, encoding="utf-8")
+    (folder / "clips.txt").write_text(sheet([line for _, line in clips]), encoding="utf-8")
     (folder / "key.json").write_text(json.dumps([name for name, _ in clips]), encoding="utf-8")
 
 

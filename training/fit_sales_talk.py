@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from label_passages import LABELS, read_labels
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
@@ -18,7 +19,7 @@ from rhapsody_studio.text.features import LinearModel, save_models
 from rhapsody_studio.text.sales_talk import TERM_BUCKETS, WEIGHTS, WINDOW_WORDS, term_ids
 
 from corpora import Document, training_documents
-from passage_targets import is_validation, labelled_passages, mask_of, recurrences, section_targets
+from passage_targets import is_validation, mask_of, recurrences, section_targets
 
 _MIN_SHOWS, _MIN_RATE_RATIO = 4, 12
 # What a show repeats this far from either end of an episode is an advert, and not its greeting or its credits.
@@ -44,7 +45,7 @@ def windows_of(document: Document, recurring: np.ndarray, labelled: np.ndarray) 
 
 def fit(documents: Sequence[Document]) -> LinearModel:
     """Return a weight for each bucket of phrases. A window's log odds are their sum, plus the bias."""
-    recurring, passages = recurrences(documents), labelled_passages()
+    recurring, passages = recurrences(documents), read_labels(LABELS)
     rows, labels, known = [], [], np.zeros(TERM_BUCKETS, bool)
     said_by: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(TERM_BUCKETS, bool))
     for document in (document for document in documents if not is_validation(document)):

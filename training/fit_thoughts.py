@@ -1,121 +1,159 @@
-"""Fit the regressions that judge a clip's edges: python training/fit_thoughts.py DATA DATASET
+"""Train the sentence network: python training/fit_thoughts.py DATA DATASET
 
-The weights of the wording are learnt from the labelled passages that the passage model trained on. Those of the
-features are learnt from its validation passages, each as punctuated and as raw captions. Run it after fit_passage.py.
+It learns from the passages of sentence_labels.jsonl, each as punctuated and as raw captions. Run it after
+fit_passage.py and fit_sales_talk.py, whose outputs it reads.
 """
 
 import argparse
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from sklearn.linear_model import LogisticRegression
+import torch
+from label_passages import SENTENCE_LABELS, read_labels
 from sklearn.metrics import average_precision_score
-from sklearn.model_selection import GroupKFold
+from torch.nn import functional
 
+from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.utils.markdown import table
+from rhapsody_dataset.utils.terminal import progress
+from rhapsody_model.loading import load_passage_model
+from rhapsody_model.models.modeling_passage import IGNORED, WordPredictions
 from rhapsody_model.models.processing_passage import plain_word
-from rhapsody_studio.text.annotation import annotate
-from rhapsody_studio.text.features import LinearModel, as_matrix, save_models, shapes_of
-from rhapsody_studio.text.thoughts import TERM_BUCKETS, WEIGHTS, Edge, Thoughts
+from rhapsody_studio.text.annotation import punctuated
+from rhapsody_studio.text.sentence_network import HEADS, WEIGHTS, SentenceNetwork
+from rhapsody_studio.text.thoughts import SentenceInputs, Thoughts
 
 from corpora import Document, evenly_timed, training_documents
-from passage_targets import is_validation, labelled_passages
+from passage_targets import mask_of
 
-_CONTEXT_WORDS = 120
-_WORDING_INVERSE_PENALTY, _FEATURES_INVERSE_PENALTY = 0.5, 0.3
-_FOLDS = 5
+_CONTEXT_WORDS = 50
+_EPOCHS, _PASSAGES_IN_A_BATCH = 5, 16
+_LEARNING_RATE, _WORDING_LEARNING_RATE, _WEIGHT_DECAY = 2e-3, 0.03, 0.3
+_STATE_DROPOUT = 0.3
+_LOSS_WEIGHTS = {"opening": 1.0, "closing": 1.0, "quotable": 1.0, "postable": 0.4, "advert": 0.5, "housekeeping": 0.5}
+_VALIDATION_SHOW_ONE_IN = 4
 
 
-class Passage(NamedTuple):
-    """Labelled sentences. Each edge has a grade for each sentence: 1 for good, 0.5 for one that would do, or 0."""
+class Example(NamedTuple):
+    """A labelled passage with a little context. `targets` is sentences × `HEADS`, from 0 to 1 or `IGNORED`."""
 
     show: str
-    thoughts: Thoughts
-    grades: dict[Edge, np.ndarray]
+    is_raw: bool
+    inputs: SentenceInputs
+    targets: np.ndarray
 
 
-def passages_of(document: Document, label: dict[str, Any]) -> Iterator[Passage]:
-    """Yield a labelled passage. One for validation has predictions, and comes again with its punctuation restored."""
-    offset = max(0, label["bounds"][0] - _CONTEXT_WORDS)
-    bounds = np.array(label["bounds"]) - offset
-    words = document.words[offset : label["bounds"][-1] + _CONTEXT_WORDS]
-    opening, closing = np.zeros((2, len(words) + 1))
-    opening[bounds[:-1]], closing[bounds[1:]] = label["open"], label["close"]
-
-    def graded(thoughts: Thoughts) -> Passage:
-        bounds = thoughts.bounds[:-1]  # the labeller could not see what follows the last sentence
-        grades: dict[Edge, np.ndarray] = {"opening": opening[bounds[:-1]], "closing": closing[bounds[1:]]}
-        return Passage(document.show, replace(thoughts, bounds=bounds), grades)
-
-    if not is_validation(document):
-        yield graded(Thoughts(words, bounds, predictions=None))  # type: ignore[arg-type]
-        return
-    raw = annotate(evenly_timed(replace(document, words=[plain_word(word) or word for word in words])))
-    yield graded(Thoughts(words, bounds, raw.predictions))
-    guessed = raw.word_bounds[(bounds[0] <= raw.word_bounds) & (raw.word_bounds <= bounds[-1])]
-    if len(guessed) > 2:
-        yield graded(replace(raw.thoughts, bounds=guessed))
+def examples_of(passage: Document, label: dict[str, Any], offset: int, said: WordPredictions) -> Iterator[Example]:
+    """Yield a passage as it was written, and with its punctuation restored. `offset` words come before it."""
+    labelled = np.array(label["bounds"]) - offset
+    own = np.array([0, *accumulate(len(each.words) for each in split_sentences(evenly_timed(passage).words))])
+    bounds = np.unique([*own[own < labelled[0]], *labelled, *own[own > labelled[-1]]])
+    raw = punctuated(evenly_timed(replace(passage, words=[plain_word(word) or word for word in passage.words])), said)
+    for is_raw, thoughts in ((False, Thoughts(passage.words, bounds, said)), (True, raw.thoughts)):
+        inputs = thoughts.inputs()
+        inputs = inputs._replace(states=inputs.states.astype(np.float16))
+        yield Example(passage.show, is_raw, inputs, targets_of(label, thoughts.bounds + offset))
 
 
-def term_weights(passages: Sequence[Passage], edge: Edge) -> np.ndarray:
-    """Return the weight of each bucket of terms."""
-    ids, values = zip(*(terms for passage in passages for terms in passage.thoughts.terms), strict=True)
-    row_starts = np.cumsum([0, *map(len, ids)], dtype=np.int32)
-    terms = csr_array(
-        (np.concatenate(values), np.concatenate(ids, dtype=np.int32), row_starts), (len(ids), TERM_BUCKETS)
+def targets_of(label: dict[str, Any], bounds: np.ndarray) -> np.ndarray:
+    """Return sentences × `HEADS`. The sentences may be cut elsewhere than the label's, and such a cut is a bad one."""
+    labelled, firsts, stops = np.array(label["bounds"]), bounds[:-1], bounds[1:]
+    opening, closing, quotable = np.zeros((3, bounds[-1] + 1))
+    opening[labelled[:-1]], closing[labelled[1:]] = label["open"], label["close"]
+    quotable[labelled[0] : labelled[-1]] = np.repeat(label["quote"], np.diff(labelled))
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values[: bounds[-1]].astype(float), firsts) / (stops - firsts)
+
+    by_head = {
+        "opening": opening[firsts],
+        "closing": np.where(stops < labelled[-1], closing[stops], IGNORED),  # the labeller could not see what follows
+        "quotable": mean(quotable),
+        "postable": mean(mask_of(label["best"], bounds[-1])) * label["grade"] / 2,
+        "advert": mean(mask_of(label["advert"], bounds[-1])),
+        "housekeeping": mean(mask_of(label["house"], bounds[-1])),
+    }
+    is_labelled = (labelled[0] <= firsts) & (stops <= labelled[-1])
+    return np.where(is_labelled, [by_head[head] for head in HEADS], IGNORED).T.astype(np.float32)
+
+
+def labelled_examples(documents: Sequence[Document]) -> list[Example]:
+    """Run the passage model over every labelled passage."""
+    (model, tokenizer), labels, examples = load_passage_model(), read_labels(SENTENCE_LABELS), list[Example]()
+    for document in progress([each for each in documents if each.key in labels], "Reading passages"):
+        for label in labels[document.key]:
+            offset = max(0, label["bounds"][0] - _CONTEXT_WORDS)
+            passage = replace(document, words=document.words[offset : label["bounds"][-1] + _CONTEXT_WORDS])
+            examples += examples_of(passage, label, offset, model.predict(passage.words, tokenizer))
+    return examples
+
+
+def joined(examples: Sequence[Example]) -> tuple[SentenceInputs, np.ndarray]:
+    """Return passages' inputs and targets end to end. Their unlabelled context keeps them apart."""
+    states, features, *terms = zip(*(example.inputs for example in examples), strict=True)
+    columns = {name: np.concatenate([each[name] for each in features]) for name in features[0]}
+    inputs = SentenceInputs(np.concatenate(states), columns, *map(np.concatenate, terms))
+    return inputs, np.concatenate([example.targets for example in examples])
+
+
+def trained(examples: Sequence[Example]) -> SentenceNetwork:
+    """Train a network. Its wording has a weight for each of many rare terms, which suits Adagrad."""
+    torch.manual_seed(0)
+    network = SentenceNetwork(examples[0].inputs.states.shape[-1], list(examples[0].inputs.features))
+    dense = [weights for name, weights in network.named_parameters() if not name.startswith("wording")]
+    optimizers = (
+        torch.optim.AdamW(dense, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY),
+        torch.optim.Adagrad(network.wording.parameters(), _WORDING_LEARNING_RATE, initial_accumulator_value=1e-5),
     )
-    grades = np.concatenate([passage.grades[edge] for passage in passages])
-    regression = LogisticRegression(C=_WORDING_INVERSE_PENALTY, max_iter=200)
-    return regression.fit(terms, grades > 0, np.where(grades > 0, grades + 0.1, 1)).coef_[0]
+    batches = [batch for _ in range(_EPOCHS) for batch in torch.randperm(len(examples)).split(_PASSAGES_IN_A_BATCH)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizers[0], _LEARNING_RATE, len(batches), pct_start=0.1, anneal_strategy="linear"
+    )
+    loss_weights = torch.tensor([_LOSS_WEIGHTS[head] for head in HEADS])
+    for batch in progress(batches, "Training"):
+        inputs, known = joined([examples[at] for at in batch])
+        states = functional.dropout(torch.from_numpy(inputs.states).float(), _STATE_DROPOUT)
+        logits, targets = network(network.narrowing(states), inputs), torch.from_numpy(known)
+        losses = functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none")
+        network.zero_grad()
+        ((losses * (targets != IGNORED)).mean(0) @ loss_weights).backward()
+        for stepping in (*optimizers, schedule):
+            stepping.step()
+    return network.eval()
 
 
-def fit_edge(passages: Sequence[Passage], edge: Edge, wording: np.ndarray) -> LinearModel:
-    """Return the model of one edge, and print its average precision on shows that it was not fitted to."""
-    features = [passage.thoughts.features(edge, wording) for passage in passages]
-    matrix = np.concatenate(list(map(as_matrix, features)))
-    grades = np.concatenate([passage.grades[edge] for passage in passages])
-    shows = [passage.show for passage in passages for _ in pairwise(passage.thoughts.bounds)]
-
-    def fitted(rows: np.ndarray) -> LogisticRegression:
-        """Each row counts twice, so that a grade of 0.5 is once good and once bad."""
-        labels = np.concatenate([grades[rows] > 0, grades[rows] == 1])
-        return LogisticRegression(C=_FEATURES_INVERSE_PENALTY, max_iter=300).fit(np.tile(matrix[rows], (2, 1)), labels)
-
-    held_out = np.zeros(len(grades))
-    for training, test in GroupKFold(_FOLDS).split(matrix, groups=shows):
-        held_out[test] = fitted(training).decision_function(matrix[test])
-    encoder = np.concatenate([each["encoder"] for each in features])
-    both, alone = (average_precision_score(grades > 0, scores) for scores in (held_out, encoder))
-    print(f"{edge}: average precision {both:.3f}, and {alone:.3f} for the passage model alone")
-    regression = fitted(np.arange(len(grades)))
-    return LinearModel.from_coefficients(shapes_of(features[0]), regression.coef_[0], regression.intercept_[0])
-
-
-def fit(documents: Sequence[Document]) -> dict[str, LinearModel]:
-    """Return the four models by name."""
-    labels, training, validation = labelled_passages(), list[Passage](), list[Passage]()
-    for document in documents:
-        for label in labels.get(document.key, []):
-            (validation if is_validation(document) else training).extend(passages_of(document, label))
-    models = {}
-    for edge in get_args(Edge):
-        wording = term_weights(training, edge)
-        models[f"{edge}.wording"] = LinearModel({"terms": wording}, bias=0.0)
-        models[edge] = fit_edge(validation, edge, wording)
-    return models
+def precisions(network: SentenceNetwork, examples: Sequence[Example]) -> list[str]:
+    """Return each head's average precision, and in brackets the passage model's own, where it has that head."""
+    inputs, targets = joined(examples)
+    logits, cells = network.logits(inputs._replace(states=network.narrowed(inputs.states))), []
+    for head, grades in zip(HEADS, targets.T, strict=True):
+        is_known = grades != IGNORED
+        cells.append(f"{average_precision_score(grades[is_known] > 0.25, logits[head][is_known]):.3f}")
+        if head in inputs.features:
+            cells[-1] += f" ({average_precision_score(grades[is_known] > 0.25, inputs.features[head][is_known]):.3f})"
+    return cells
 
 
 def main() -> None:
-    """Run the command."""
+    """Print how a network does on shows that it has not learnt from, and then train the one that ships on all."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("data", "dataset"):
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
-    save_models(WEIGHTS, fit(training_documents(arguments.data, arguments.dataset)))
+    examples = labelled_examples(training_documents(arguments.data, arguments.dataset))
+    shows = {example.show for example in examples}
+    held_out = {show for show in shows if hashlib.sha256(show.encode()).digest()[0] % _VALIDATION_SHOW_ONE_IN == 0}
+    network, rows = trained([example for example in examples if example.show not in held_out]), []
+    for name, is_raw in (("Punctuated", False), ("Raw captions", True)):
+        validation = [example for example in examples if example.show in held_out and example.is_raw == is_raw]
+        rows.append([name, str(len(validation)), *precisions(network, validation)])
+    print(table([f"{len(held_out)} of {len(shows)} shows", "Passages", *HEADS], rows))
+    trained(examples).save(WEIGHTS)
 
 
 if __name__ == "__main__":

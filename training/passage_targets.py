@@ -1,14 +1,12 @@
 """What each head of the passage model should say of each word of a document, where that is known."""
 
 import hashlib
-import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from label_passages import LABELS
 
 from rhapsody_model.models.configuration_passage import HEADS
 from rhapsody_model.models.modeling_passage import IGNORED
@@ -79,14 +77,6 @@ def _phrase_hashes(words: Sequence[str]) -> np.ndarray:
     for shift in range(-_PHRASE_WORDS // 2, _PHRASE_WORDS // 2):
         phrases = phrases * np.uint64(1_000_003) + np.roll(hashes, shift)
     return phrases
-
-
-def labelled_passages() -> dict[str, list[dict[str, Any]]]:
-    """Return the model-labelled passages by their document's key."""
-    passages = defaultdict(list)
-    for label in map(json.loads, LABELS.read_text(encoding="utf-8").splitlines()):
-        passages[label["document"]].append(label)
-    return passages
 
 
 def punctuation_targets(words: Sequence[str]) -> Targets:

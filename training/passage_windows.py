@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from label_passages import LABELS, read_labels
 from torch.utils.data import Dataset
 
 from rhapsody_model.models.configuration_passage import HEADS
@@ -15,7 +16,6 @@ from passage_targets import (
     Targets,
     has_validation_picks,
     is_validation,
-    labelled_passages,
     mask_of,
     passage_targets,
     punctuation_targets,
@@ -121,7 +121,7 @@ class Windows(Dataset[dict[str, np.ndarray]]):
             yield place._replace(middle_word=int(word))
 
     def _places(self, purpose: Purpose) -> Iterator[tuple[Window, float]]:
-        step, labels = self._window_words // 2, labelled_passages()
+        step, labels = self._window_words // 2, read_labels(LABELS)
         for document in self._documents:
             words = range(step, len(document.words), step)
             if purpose in ("picks", "unpicked") and has_validation_picks(document) == is_validation(document):

@@ -56,7 +56,7 @@ def pick_weights(documents: Sequence[Document], model: PassageModel, tokenizer: 
     """Fit the weight of each of the model's `pick_features`, on episodes whose picks it has not learnt from."""
     rows, labels = [], list[bool]()
     for document in documents:
-        logits = model.word_logits(document.words, tokenizer)["pick"][:, 0].numpy()
+        logits = model.read_words(document.words, tokenizer)[0]["pick"][:, 0].numpy()
         words, picked = zip(*_examples(document), strict=True)
         rows.append(model.pick_features(document.words, logits)[list(words)])
         labels += picked

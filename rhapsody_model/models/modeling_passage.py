@@ -1,6 +1,6 @@
 """The passage model: one small encoder that says, word by word, what a clip's editor would want to know."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -56,6 +56,8 @@ class WordPredictions:
     """How surely it lies in a passage that is worth posting, from 0 to 1."""
     pick: np.ndarray
     """The log of how many times likelier an editor is to pick it than a typical word of the same episode."""
+    states: np.ndarray
+    """Words × width: the encoder's last hidden state, for another model to read."""
 
 
 class PassageModel(WholeCheckpointMixin, PreTrainedModel):
@@ -108,21 +110,24 @@ class PassageModel(WholeCheckpointMixin, PreTrainedModel):
         return PassageOutput(loss=torch.stack(losses).sum(), logits=logits)
 
     @torch.inference_mode()
-    def word_logits(self, words: Sequence[str], tokenizer: Any) -> dict[str, torch.Tensor]:
-        """Run the encoder over a transcript of any length, and return words × logits for each head."""
+    def read_words(self, words: Sequence[str], tokenizer: Any) -> tuple[dict[str, torch.Tensor], torch.Tensor]:
+        """Run the encoder over a transcript of any length. Return each head's words × logits, and words × width."""
         ids, word_starts = tokenize_words(words, tokenizer)
-        firsts = self._window_starts(len(ids), 0)
-        logits = by_head(self._read_at(word_starts, ids, firsts, tokenizer))
+        states = self._read_at(word_starts, ids, self._window_starts(len(ids), 0), tokenizer)
+        logits = self._logits(states)
         # A window that holds part of an advert takes all of its words for the advert, the talk beside it too.
         # So what may not be talk is read again, in windows that are cut elsewhere, and then sentence by sentence.
         sections = logits["section"]
         is_doubtful = (sections.softmax(1)[:, _TALK] < _SURELY_TALK).numpy()
         if is_doubtful.any():
             shifted = self._window_starts(len(ids), self._stride // 2)
-            again = by_head(self._read_at(word_starts[is_doubtful], ids, shifted, tokenizer))["section"]
+            again = self._logits(self._read_at(word_starts[is_doubtful], ids, shifted, tokenizer))["section"]
             sections[is_doubtful] = (sections[is_doubtful] + again) / 2
             sections[:, _ADVERT] += self._advert_corrections(logits, ids, word_starts, tokenizer)
-        return logits
+        return logits, states
+
+    def _logits(self, states: torch.Tensor) -> dict[str, torch.Tensor]:
+        return by_head(self.heads(states).float().cpu())
 
     def _advert_corrections(
         self, logits: dict[str, torch.Tensor], ids: np.ndarray, word_starts: np.ndarray, tokenizer: Any
@@ -132,13 +137,12 @@ class PassageModel(WholeCheckpointMixin, PreTrainedModel):
         bounds = [0, *(np.flatnonzero(ends_sentence.numpy()) + 1).tolist(), len(word_starts)]
         in_context, token_bounds = _advert_log_odds(logits["section"]), np.append(word_starts, len(ids))
         sentences = [(a, b) for a, b in pairwise(bounds) if in_context[a:b].max().sigmoid() > _MAYBE_ADVERT]
-        sentences.sort(
-            key=lambda words: token_bounds[words[1]] - token_bounds[words[0]]
-        )  # so batches need less padding
+        # In order of length, batches need less padding.
+        sentences.sort(key=lambda words: token_bounds[words[1]] - token_bounds[words[0]])
         pieces = [ids[token_bounds[first] : token_bounds[stop]][: self._room] for first, stop in sentences]
         corrections = torch.zeros(len(word_starts))
         for (first, stop), read in zip(sentences, self._read(pieces, tokenizer), strict=True):
-            alone, own = _advert_log_odds(by_head(read)["section"]).mean(), in_context[first:stop]
+            alone, own = _advert_log_odds(self._logits(read)["section"]).mean(), in_context[first:stop]
             corrections[first:stop] = torch.minimum(own.lerp(alone, _ALONE_SHARE), alone + _MAX_ABOVE_ALONE) - own
         return corrections
 
@@ -156,22 +160,21 @@ class PassageModel(WholeCheckpointMixin, PreTrainedModel):
         return np.unique([0, *range(shift, last, self._stride), last])
 
     def _read_at(self, places: np.ndarray, ids: np.ndarray, firsts: np.ndarray, tokenizer: Any) -> torch.Tensor:
-        """Return places × logits, each from the last of these windows that has a margin of context before it."""
+        """Return places × width, each from the last of these windows that has a margin of context before it."""
         windows = (firsts.searchsorted(places - self.config.margin_tokens, "right") - 1).clip(min=0)
-        needed, rows = np.unique(firsts[windows], return_inverse=True)
-        read = torch.stack(self._read([ids[first : first + self._room] for first in needed], tokenizer))
-        return read[rows, places - needed[rows]]
+        needed, cuts = np.unique(firsts[windows], return_index=True)
+        read = self._read([ids[first : first + self._room] for first in needed], tokenizer)
+        offsets = np.split(places - firsts[windows], cuts[1:])
+        return torch.cat([states[within] for states, within in zip(read, offsets, strict=True)])
 
-    def _read(self, pieces: Sequence[np.ndarray], tokenizer: Any) -> list[torch.Tensor]:
-        """Return tokens × logits for each piece of a transcript. Each must fit in a window."""
-        read = []
+    def _read(self, pieces: Sequence[np.ndarray], tokenizer: Any) -> Iterator[torch.Tensor]:
+        """Yield tokens × width for each piece of a transcript. Each must fit in a window."""
         for at in range(0, len(pieces), _WINDOWS_AT_ONCE):
             batch = pieces[at : at + _WINDOWS_AT_ONCE]
             width = max(map(len, batch)) + 2
             ids = torch.from_numpy(np.stack([framed(piece, tokenizer, width) for piece in batch])).to(self.device)
-            logits = self(ids, ids != tokenizer.pad_token_id).logits.cpu()
-            read += [values[1 : len(piece) + 1] for piece, values in zip(batch, logits, strict=True)]
-        return read
+            states = self.encoder(ids, ids != tokenizer.pad_token_id).last_hidden_state
+            yield from (values[1 : len(piece) + 1] for piece, values in zip(batch, states, strict=True))
 
     def pick_features(self, words: Sequence[str], pick_logits: np.ndarray) -> np.ndarray:
         """Return words × `config.pick_features` for a whole episode."""
@@ -181,7 +184,7 @@ class PassageModel(WholeCheckpointMixin, PreTrainedModel):
 
     def predict(self, words: Sequence[str], tokenizer: Any) -> WordPredictions:
         """Predict everything for the words of one episode, with or without their punctuation. Give at least one."""
-        logits = self.word_logits(words, tokenizer)
+        logits, states = self.read_words(words, tokenizer)
         sections = dict(zip(HEADS["section"], _array(logits["section"].softmax(1)).T, strict=True))
         return WordPredictions(
             marks=_array(logits["mark"].softmax(1)),
@@ -192,6 +195,7 @@ class PassageModel(WholeCheckpointMixin, PreTrainedModel):
             closing=_array(logits["closing"][:, 0].sigmoid()),
             postable=_array(logits["postable"][:, 0].sigmoid()),
             pick=self.pick_features(words, _array(logits["pick"][:, 0])) @ _array(self.pick_weights),
+            states=_array(states),
         )
 
 

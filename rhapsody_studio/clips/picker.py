@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from rhapsody_dataset import Episode, RhapsodyError
-from rhapsody_studio.clips.candidates import Candidates, candidate_features, find_candidates
+from rhapsody_studio.clips.candidates import Candidates, find_candidates
+from rhapsody_studio.clips.estimates import editor_lift, ratings, replay_lift
 from rhapsody_studio.clips.selection import Clip
 from rhapsody_studio.clips.topics import topic_relevance
 from rhapsody_studio.show.settings import MAX_SECONDS, MIN_SECONDS
@@ -16,31 +17,31 @@ from rhapsody_studio.summaries.writing.passages import Passage
 from rhapsody_studio.text.annotation import AnnotatedEpisode
 
 WEIGHTS = {
-    "pick": 0.23,
-    "replay": 0.06,
-    "replay_peak": 0.3,
-    "lecture_replay": 0.65,
-    "opening": 0.9,
-    "closing": 0.8,
-    "postable": 0.8,
-    "ends_on_question": -0.4,
-    "unanswered": -0.7,
-    "second_subject": -0.4,
-    "not_the_show": -2.0,
-    "beside_advert": -0.5,
-    "shortfall": -3.0,
-    "excess": -1.0,
+    "editor_lift": 1.0,
+    "replay_lift": 3.5,
+    "well_cut": 3.0,
+    "posted": 1.5,
+    "not_the_show": -6.0,
+    "beside_advert": -1.0,
+    "shortfall": -2.5,
+    "excess": -2.0,
 }
-"""Of each of `candidate_features`, chosen on validation episodes and inner folds. See docs/benchmarks.md.
+"""Of each of `Picker.terms`, chosen on validation episodes and inner folds. See docs/benchmarks.md.
 
-Editors' picks and replays hardly go together. Both count steeply, so a clip is offered for excelling at either. Its
-edges count as logs, so that neither makes up for a start in the middle of a thought.
+The first four are expected values of what is measured, so their weights are the rates at which one aim is traded for
+another. Editors' picks and replays hardly go together, and a clip is offered for excelling at either.
 """
 
-WEAK_SCORE = 0.05
+WEAK_SCORE = 0.2
 """A clip under this is offered only when a number of clips is asked for."""
 
-_TOPIC_WEIGHT = 8.0
+# The merit that scores a half, and how much more scores 0.73.
+_MIDDLE_MERIT, _MERIT_SCALE = 7.5, 1.0
+_USUAL_S = 40.0
+_BESIDE_ADVERT_S = 15.0
+# How much editors' tastes count, by how quotable the episode is: they say little of a lecture.
+_MEAN_QUOTABLE, _EDITORS_SHARE = (0.015, 0.035), (0.4, 1.0)
+_TOPIC_WEIGHT = 12.0
 # A clip right beside a chosen one is likely more of the same.
 _NEIGHBOUR_COST, _NEIGHBOUR_S = 0.25, 60.0
 
@@ -65,8 +66,8 @@ def check_length(episode: Episode, min_seconds: float = MIN_SECONDS) -> None:
 class Picker:
     """Picks clips of whole sentences from one episode.
 
-    A passage's merit is a weighted sum of what the passage model and the replay model say of it, and its score is the
-    sigmoid of that. Neither model is told where in the episode a passage lies.
+    A passage's merit is a weighted sum of what is expected of it, and its score is a sigmoid of that. No estimate is
+    told where in the episode a passage lies.
     """
 
     annotated: AnnotatedEpisode
@@ -120,14 +121,45 @@ class Picker:
         return self._clip(candidates, int(merits.argmax()), merits.max())
 
     def merits(self, candidates: Candidates) -> np.ndarray:
-        """Return (candidates,): the logit of each one's score."""
-        features = candidate_features(self.annotated, candidates, self.content_scores)
-        return np.sum([WEIGHTS[name] * values for name, values in features.items()], axis=0)
+        """Return (candidates,): the weighted sum of their `terms`."""
+        return np.sum([WEIGHTS[name] * values for name, values in self.terms(candidates).items()], axis=0)
+
+    def terms(self, candidates: Candidates) -> dict[str, np.ndarray]:
+        """Return, by name, one value for each candidate.
+
+        editor_lift         How many times likelier it is to hold an editor's pick, and less of that in a lecture.
+        replay_lift         How many times more it will be replayed than the episode's mean.
+        well_cut            The probability that it both begins and ends well.
+        posted              The probability that it would be posted as it is cut.
+        not_the_show        The mean probability that its words are an advert or housekeeping.
+        beside_advert       1 if it comes close to an advert, whose first or last words may have been missed.
+        shortfall, excess   The log of how many times shorter, or longer, it is than the usual clip.
+        """
+        annotated, thoughts = self.annotated, self.annotated.thoughts
+        editors_share = np.interp(thoughts.mean_quotable, _MEAN_QUOTABLE, _EDITORS_SHARE)
+        replay = np.ones(len(candidates))
+        if self.content_scores is not None:
+            replay = replay_lift(self.content_scores, annotated.episode.duration, candidates)
+        rated, seconds = ratings(thoughts, candidates), candidates.end - candidates.start
+        length = np.log(seconds / np.clip(_USUAL_S, seconds.min(), seconds.max()))
+        beside_advert = np.zeros(len(candidates), bool)
+        for advert in (part for part in annotated.skipped if part.kind == "advert"):
+            beside_advert |= np.maximum(advert.start - candidates.end, candidates.start - advert.end) < _BESIDE_ADVERT_S
+        return {
+            "editor_lift": 1 + editors_share * (editor_lift(annotated, candidates) - 1),
+            "replay_lift": replay,
+            "well_cut": rated["begins"] * rated["ends"],
+            "posted": rated["posted"],
+            "not_the_show": candidates.means(thoughts.advert + thoughts.housekeeping, thoughts.bounds),
+            "beside_advert": beside_advert.astype(float),
+            "shortfall": (-length).clip(min=0),
+            "excess": length.clip(min=0),
+        }
 
     def _clip(self, candidates: Candidates, at: int, merit: float) -> Clip:
         sentences = self.annotated.sentences[candidates.first[at] : candidates.last[at] + 1]
         words = tuple(word for sentence in sentences for word in sentence.words)
-        score = round(float(expit(merit)), 4)
+        score = round(float(expit((merit - _MIDDLE_MERIT) / _MERIT_SCALE)), 4)
         title = title_of(Passage.of(self.annotated, sentences))
         return Clip(float(candidates.start[at]), float(candidates.end[at]), score, title, words)
 

@@ -27,6 +27,7 @@ class AnnotatedEpisode:
 
     episode: Episode
     predictions: "WordPredictions"
+    """Its `states` are as the sentence network narrows them."""
     skip_phrases: Mapping[SkipKind, Sequence[str]] = field(default_factory=dict)
     """The show's own phrases, by the kind of part that each one marks."""
     restored: Set[int] = frozenset()
@@ -44,7 +45,7 @@ class AnnotatedEpisode:
 
     @cached_property
     def thoughts(self) -> Thoughts:
-        """How well a clip would open and close with each sentence."""
+        """What the sentence network says of each sentence."""
         words = self.episode.words
         turns = {at for at in range(1, len(words)) if words[at].speaker != words[at - 1].speaker}
         return Thoughts([word.text for word in words], self.word_bounds, self.predictions, self.restored, turns)
@@ -52,7 +53,7 @@ class AnnotatedEpisode:
     @cached_property
     def skipped(self) -> list[Skipped]:
         """The parts that are not the show, in order. They hold whole sentences, and do not overlap."""
-        return find_skipped(self.episode, self.sentences, self.predictions, self.skip_phrases)
+        return find_skipped(self.episode, self.sentences, self.thoughts, self.skip_phrases)
 
     def picks(self, sentences: Sequence[Sentence]) -> np.ndarray:
         """Return (sentences,): the mean `pick` of what is said during each, which may be worded otherwise."""
@@ -78,10 +79,15 @@ class AnnotatedEpisode:
 
 def annotate(episode: Episode, skip_phrases: Mapping[SkipKind, Sequence[str]] | None = None) -> AnnotatedEpisode:
     """Run the passage model over an episode, and restore punctuation and case wherever its words have none."""
-    predictions = _predictions([word.text for word in episode.words])
+    annotated = punctuated(episode, _predictions([word.text for word in episode.words]))
+    return replace(annotated, skip_phrases=skip_phrases or {})
+
+
+def punctuated(episode: Episode, predictions: "WordPredictions") -> AnnotatedEpisode:
+    """Do what `annotate` does, with predictions that are already made."""
     words = restore_punctuation(episode.words, predictions.marks, predictions.cases)
     restored = {at for at, (word, heard) in enumerate(zip(words, episode.words, strict=True)) if word != heard}
-    return AnnotatedEpisode(replace(episode, words=words), predictions, skip_phrases or {}, restored)
+    return AnnotatedEpisode(replace(episode, words=words), predictions, restored=restored)
 
 
 def _predictions(words: list[str]) -> "WordPredictions":
@@ -90,14 +96,17 @@ def _predictions(words: list[str]) -> "WordPredictions":
 
     from rhapsody_model.loading import PASSAGE_MODEL
     from rhapsody_model.models.modeling_passage import WordPredictions
+    from rhapsody_studio.text.sentence_network import WEIGHTS, shipped_network
 
     def predict() -> dict[str, np.ndarray]:
         model, tokenizer = _passage_model()
         # It was trained in bfloat16, which is over twice as fast where the processor has it, and far slower elsewhere.
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-            return vars(model.predict(words, tokenizer))
+            predictions = model.predict(words, tokenizer)
+        return vars(predictions) | {"states": shipped_network().narrowed(predictions.states)}
 
-    entry = cache.cache_path("passages", cache.model_state(PASSAGE_MODEL), version("rhapsody-podcasts"), words)
+    models = cache.model_state(PASSAGE_MODEL), cache.content_hash(WEIGHTS), version("rhapsody-podcasts")
+    entry = cache.cache_path("passages", *models, words)
     return WordPredictions(**cache.cached_arrays(entry, predict))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -11,12 +11,9 @@ from scipy.ndimage import maximum_filter1d
 from rhapsody_dataset import Episode, Sentence, Word
 from rhapsody_dataset.loops import loop_spans
 from rhapsody_dataset.words import normalize_word
-from rhapsody_studio.text.sales_talk import sales_talk
 from rhapsody_studio.text.teasers import recurs_later
+from rhapsody_studio.text.thoughts import Thoughts
 from rhapsody_studio.text.vectors import runs
-
-if TYPE_CHECKING:
-    from rhapsody_model.models.modeling_passage import WordPredictions
 
 SkipKind = Literal["advert", "intro", "outro", "teaser", "loop"]
 
@@ -59,7 +56,7 @@ class Skipped(NamedTuple):
 def find_skipped(
     episode: Episode,
     sentences: Sequence[Sentence],
-    predictions: "WordPredictions",
+    thoughts: Thoughts,
     phrases: Mapping[SkipKind, Sequence[str]],
 ) -> list[Skipped]:
     """Return the parts that are not the show, as runs of whole sentences that do not overlap, in order.
@@ -67,12 +64,12 @@ def find_skipped(
     Args:
         episode: Its creator's chapters count too, where they are named for a sponsor, the intro or the outro.
         sentences: All of the episode's.
-        predictions: The passage model's, for the episode's words.
+        thoughts: What the passage model and the sentence network say of those.
         phrases: The show's own, by kind. A sentence that holds one is skipped.
     """
     lengths = np.array([len(sentence.words) for sentence in sentences])
     middles = np.array([(sentence.start + sentence.end) / 2 for sentence in sentences])
-    is_advert, is_housekeeping = _adverts_and_housekeeping(episode.words, lengths, predictions)
+    is_advert, is_housekeeping = _adverts_and_housekeeping(thoughts, lengths)
 
     # Each finding replaces those before it.
     kinds = np.full(len(sentences), "", object)
@@ -98,19 +95,19 @@ def find_skipped(
     return parts
 
 
-def _adverts_and_housekeeping(
-    words: Sequence[Word], lengths: np.ndarray, predictions: "WordPredictions"
-) -> tuple[np.ndarray, np.ndarray]:
+def _adverts_and_housekeeping(thoughts: Thoughts, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (sentences,) twice: true in adverts, and true in housekeeping."""
+    # The sentence network's own `advert` spreads into the talk beside one, where the passage model reads again.
+    advert, housekeeping = thoughts.predictions.advert, np.repeat(thoughts.housekeeping, lengths)
     # An outro's plea to subscribe is worded like an advert, and does not make the talk before it one.
-    selling = sales_talk([word.text for word in words], lengths) * (1 - predictions.housekeeping)
+    selling = thoughts.sales_talk * (1 - housekeeping)
     is_near_selling = maximum_filter1d(selling, 2 * _NEAR_SALES_TALK_WORDS) > _MIN_SALES_TALK
-    evidence = _evidence(predictions.advert) + _SALES_TALK_WEIGHT * selling.clip(0, _MAX_SALES_TALK)
+    evidence = _evidence(advert) + _SALES_TALK_WEIGHT * selling.clip(0, _MAX_SALES_TALK)
     evidence += np.where(is_near_selling, _BIAS_NEAR_SALES_TALK, _BIAS_ELSEWHERE)
     is_advert = _best_stretches(evidence, lengths, _ADVERT_EDGE_COST)
 
     may_be_advert = is_near_selling | np.repeat(is_advert, lengths)
-    not_talk = _evidence(may_be_advert * predictions.advert + predictions.housekeeping) + _HOUSEKEEPING_BIAS
+    not_talk = _evidence(may_be_advert * advert + housekeeping) + _HOUSEKEEPING_BIAS
     not_talk[:_GREETING_WORDS] += _GREETING_BIAS
     is_housekeeping = _best_stretches(not_talk, lengths, _HOUSEKEEPING_EDGE_COST) & ~is_advert
     return _whole_breaks(is_advert, is_housekeeping, lengths), is_housekeeping

@@ -1,7 +1,7 @@
-"""How well a clip would begin and end at each sentence: where thoughts start, and where they are complete.
+"""What each sentence would be in a clip: where thoughts start and end, what is quotable, and what is not the show.
 
-The passage model judges a sentence by one token of it. Two small regressions weigh that beside the wording around the
-cut, the shift of subject across it, and how surely a sentence ends there. training/fit_thoughts.py fits them.
+The passage model judges a sentence by one token of it, and never sees where it ends. Here each sentence is described
+as a whole for the sentence network, which reads it among its neighbours.
 """
 
 import zlib
@@ -9,41 +9,51 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from rhapsody_dataset.words import normalize_word
-from rhapsody_studio.text.features import Features, load_model
+from rhapsody_studio.text.features import Features
 from rhapsody_studio.text.keyphrases import FUNCTION_WORDS
+from rhapsody_studio.text.sales_talk import sales_talk
 from rhapsody_studio.text.vectors import log_odds, running_sums
 
 if TYPE_CHECKING:
     from rhapsody_model.models.modeling_passage import WordPredictions
 
-WEIGHTS = Path(__file__).parent / "shipped" / "thoughts.safetensors"
 TERM_BUCKETS = 2**16
-
-Edge = Literal["opening", "closing"]
 
 _FUNCTION_WORDS = frozenset(map(normalize_word, FUNCTION_WORDS)) | {""}
 _STEM_LETTERS = 5
 _SUBJECT_WORDS = 50
 _FIRST_WORDS, _NEXT_WORDS = 15, 8
 # How much better than their words say the cuts at a change of speaker were graded, in 1,378 validation sentences.
-_TURN_LOG_ODDS = {"opening": 0.35, "closing": 0.85}
+_TURN_LOG_ODDS_OPENING, _TURN_LOG_ODDS_CLOSING = 0.35, 0.85
+
+
+class SentenceInputs(NamedTuple):
+    """What the sentence network reads of some sentences in a row."""
+
+    states: np.ndarray
+    """Sentences × 3 × width: the passage model's state at the first word, its mean, and its state at the last."""
+    features: Features
+    term_ids: np.ndarray
+    """The buckets of all the sentences' terms, end to end."""
+    term_values: np.ndarray
+    term_counts: np.ndarray
+    """How many of those are each sentence's."""
 
 
 @dataclass(frozen=True, eq=False)
 class Thoughts:
-    """Judges the sentences of a transcript as the edges of clips."""
+    """Judges the sentences of a transcript as parts of clips."""
 
     words: Sequence[str]
     """With their punctuation."""
     bounds: np.ndarray
-    """(sentences + 1,): the index of each sentence's first word, and then the index after the last one's last."""
+    """(sentences + 1,): the index of each sentence's first word, and then the number of words."""
     predictions: "WordPredictions"
     restored: Set[int] = frozenset()
     """The indices of the words whose punctuation is the passage model's guess."""
@@ -53,74 +63,122 @@ class Thoughts:
     @cached_property
     def opening(self) -> np.ndarray:
         """(sentences,): how well a clip would begin with each, from 0 to 1."""
-        return self._quality("opening")
+        return expit(self.logits["opening"] + _TURN_LOG_ODDS_OPENING * self._at_turns(self.bounds[:-1]))
 
     @cached_property
     def closing(self) -> np.ndarray:
         """(sentences,): how well a clip would end with each, from 0 to 1."""
-        return self._quality("closing")
+        return expit(self.logits["closing"] + _TURN_LOG_ODDS_CLOSING * self._at_turns(self.bounds[1:]))
+
+    @cached_property
+    def quotable(self) -> np.ndarray:
+        """(sentences,): how surely each would make a stranger want to hear the episode, from 0 to 1."""
+        return expit(self.logits["quotable"])
+
+    @cached_property
+    def mean_quotable(self) -> float:
+        """Over all the words. It is about 0.02 in a lecture, and from 0.04 to 0.1 in a conversation."""
+        return float(np.average(self.quotable, weights=np.diff(self.bounds)))
+
+    @cached_property
+    def postable(self) -> np.ndarray:
+        """(sentences,): how surely each lies in a passage that is worth posting, from 0 to 1."""
+        return expit(self.logits["postable"])
+
+    @cached_property
+    def advert(self) -> np.ndarray:
+        """(sentences,): the probability that each is part of an advert."""
+        return expit(self.logits["advert"])
+
+    @cached_property
+    def housekeeping(self) -> np.ndarray:
+        """(sentences,): the probability that each is part of a greeting, thanks, credits or the like."""
+        return expit(self.logits["housekeeping"])
+
+    @cached_property
+    def sales_talk(self) -> np.ndarray:
+        """(words,): how far the phrases around each raise the log odds of an advert."""
+        return sales_talk(self.words, np.diff(self.bounds))
 
     @cached_property
     def asks(self) -> np.ndarray:
         """(sentences,), true of each question."""
         return np.array([_is_question(self.words[stop - 1]) for stop in self.bounds[1:]])
 
-    def _quality(self, edge: Edge) -> np.ndarray:
-        term_weights = load_model(WEIGHTS, f"{edge}.wording").weights["terms"]
-        is_turn = np.array([cut in self.turns for cut in self._cuts(edge).tolist()])
-        from_words = load_model(WEIGHTS, edge).scores(self.features(edge, term_weights))
-        return expit(from_words + _TURN_LOG_ODDS[edge] * (is_turn - is_turn.mean()))
+    @cached_property
+    def logits(self) -> dict[str, np.ndarray]:
+        """(sentences,) for each of the sentence network's heads."""
+        from rhapsody_studio.text.sentence_network import shipped_network
 
-    def _cuts(self, edge: Edge) -> np.ndarray:
-        """Return (sentences,): the index of the word before which a clip is cut, to open or close with each."""
-        return self.bounds[:-1] if edge == "opening" else self.bounds[1:]
+        return shipped_network().logits(self.inputs())
 
-    def features(self, edge: Edge, term_weights: np.ndarray) -> Features:
-        """Return, by name, one value for each sentence.
+    def _at_turns(self, cuts: np.ndarray) -> np.ndarray:
+        is_turn = np.array([cut in self.turns for cut in cuts.tolist()])
+        return is_turn - is_turn.mean()
 
-        encoder             The passage model's log odds for the sentence.
-        encoder_nearby      Their mean over the words just inside the cut.
-        wording             The sum of the weights of its `terms`.
-        guessed             1 if the full stop at the cut was restored.
-        guess_certainty     The log of the probability of that guess, or else 0.
-        shared_subject      How much the words on the two sides of the cut have in common, from 0 to 1.
-        postable            The log odds that the words inside the cut are worth posting.
-        length              The log of its number of words.
-        subject_words       The log of one more than the number of those that are not function words.
-        """
-        said, firsts, stops = self.predictions, self.bounds[:-1], self.bounds[1:]
-        opens = edge == "opening"
-        cuts, encoder = self._cuts(edge), log_odds(said.opening if opens else said.closing)
-
-        def inside(values: np.ndarray, count: int) -> np.ndarray:
-            low, high = (cuts, (cuts + count).clip(max=len(values))) if opens else ((cuts - count).clip(min=0), cuts)
-            sums = running_sums(values.astype(float))
-            return (sums[high] - sums[low]) / (high - low)
-
-        is_guessed = np.array([cut - 1 in self.restored for cut in cuts.tolist()])
-        subject_words = running_sums(np.array([bool(stem) for stem in self._stems], int))
-        return {
-            "encoder": inside(encoder, 1),
-            "encoder_nearby": inside(encoder, 10 if opens else 6),
-            "wording": np.array([term_weights[ids] @ values for ids, values in self.terms]),
-            "guessed": is_guessed.astype(float),
-            "guess_certainty": is_guessed * np.log(said.marks[cuts - 1, 2:].sum(1) + 0.01),
-            "shared_subject": self._shared_subject[:-1] if opens else self._shared_subject[1:],
-            "postable": log_odds(inside(said.postable, 30)),
-            "length": np.log(stops - firsts),
-            "subject_words": np.log1p(subject_words[stops] - subject_words[firsts]),
-        }
+    def inputs(self) -> SentenceInputs:
+        """Describe the sentences for the network."""
+        states, firsts, stops = self.predictions.states, self.bounds[:-1], self.bounds[1:]
+        means = np.add.reduceat(states, firsts, dtype=np.float32) / (stops - firsts)[:, None]
+        terms = [list(self._terms(first, stop)) for first, stop in pairwise(self.bounds.tolist())]
+        return SentenceInputs(
+            np.stack([states[firsts], means, states[stops - 1]], 1, dtype=np.float32),
+            self.features,
+            np.array([zlib.crc32(name.encode()) % TERM_BUCKETS for own in terms for name, _ in own]),
+            np.array([value for own in terms for _, value in own], np.float32),
+            np.array([len(own) for own in terms]),
+        )
 
     @cached_property
-    def terms(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each sentence, the buckets and the values of the words with which it and its neighbours start and end."""
-        hashed = []
-        for first, stop in pairwise(self.bounds.tolist()):
-            names, values = zip(*self._terms(first, stop), strict=True)
-            hashed.append((np.array([zlib.crc32(name.encode()) % TERM_BUCKETS for name in names]), np.array(values)))
-        return hashed
+    def features(self) -> Features:
+        """By name, one value for each sentence.
+
+        opening, closing            The passage model's log odds at its first word, and at its last.
+        after_start, before_end     Their means over the words just inside.
+        postable_after, _before     The log odds that the 30 words from its start, or to its end, are worth posting.
+        advert, housekeeping        The log odds that its words are either.
+        sales_talk                  How far its phrases raise the log odds of an advert.
+        start_guessed, end_guessed  1 if the full stop before it, or its own, was restored.
+        start_certainty, end_...    The log of the probability of that guess, or else 0.
+        shared_at_start, _at_end    How much the words on the two sides have in common, from 0 to 1.
+        length                      The log of its number of words.
+        subject_words               The log of one more than the number of those that are not function words.
+        asks                        1 for a question.
+        """
+        said, firsts, stops = self.predictions, self.bounds[:-1], self.bounds[1:]
+
+        def mean(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+            sums, low, high = running_sums(values.astype(float)), low.clip(min=0), high.clip(max=len(values))
+            return (sums[high] - sums[low]) / (high - low)
+
+        opening, closing = log_odds(said.opening), log_odds(said.closing)
+        is_guessed = np.array([cut - 1 in self.restored for cut in self.bounds.tolist()], float)
+        certainty = is_guessed * np.log(said.marks[self.bounds - 1, 2:].sum(1) + 0.01)
+        subject_words = running_sums(np.array([bool(stem) for stem in self._stems], int))
+        shared_subject = self._shared_subject()
+        return {
+            "opening": opening[firsts],
+            "closing": closing[stops - 1],
+            "after_start": mean(opening, firsts, firsts + 10),
+            "before_end": mean(closing, stops - 6, stops),
+            "postable_after": log_odds(mean(said.postable, firsts, firsts + 30)),
+            "postable_before": log_odds(mean(said.postable, stops - 30, stops)),
+            "advert": log_odds(mean(said.advert, firsts, stops)),
+            "housekeeping": log_odds(mean(said.housekeeping, firsts, stops)),
+            "sales_talk": np.log1p(mean(self.sales_talk.clip(min=0), firsts, stops)),
+            "start_guessed": is_guessed[:-1],
+            "end_guessed": is_guessed[1:],
+            "start_certainty": certainty[:-1],
+            "end_certainty": certainty[1:],
+            "shared_at_start": shared_subject[:-1],
+            "shared_at_end": shared_subject[1:],
+            "length": np.log(stops - firsts),
+            "subject_words": np.log1p(subject_words[stops] - subject_words[firsts]),
+            "asks": self.asks.astype(float),
+        }
 
     def _terms(self, first: int, stop: int) -> Iterator[tuple[str, float]]:
+        """The words with which a sentence and its neighbours start and end, each with a weight."""
         own, following = self._plain[first:stop], self._plain[stop : stop + _NEXT_WORDS]
         for count in (1, 2, 3):
             yield f"starts {count} {own[:count]}", 1.0
@@ -145,7 +203,6 @@ class Thoughts:
         """The first letters of each word, or nothing for a function word."""
         return ["" if word in _FUNCTION_WORDS else word.removesuffix("s")[:_STEM_LETTERS] for word in self._plain]
 
-    @cached_property
     def _shared_subject(self) -> np.ndarray:
         """For each of `bounds`, the root of the cosine between the sets of stems before and after it."""
         cosines = []

@@ -2,6 +2,7 @@ import json
 import math
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from transformers import AutoModel, Trainer, TrainingArguments
 from rhapsody_model import PASSAGE_MODEL, PassageConfig, PassageModel
 from rhapsody_model.loading import load_passage_model
 from rhapsody_model.models.configuration_passage import HEADS
-from rhapsody_model.models.modeling_passage import IGNORED, PassageOutput, by_head
+from rhapsody_model.models.modeling_passage import IGNORED, by_head
 from tests.helpers import chatter, run_without_our_package
 
 PINNED_WORDS = "this episode is brought to you by acme so why does bread go stale i asked a baker in paris".split()
@@ -28,6 +29,13 @@ def tiny():
     torch.manual_seed(0)
     encoder = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 1}
     return PassageModel(PassageConfig(encoder=encoder, window_tokens=24, margin_tokens=4, term_buckets=64)).eval()
+
+
+def answering(model, logits_of):
+    """Give a model an encoder whose states are the logits that a test chooses for windows of ids."""
+    model.encoder.forward = lambda ids, _: SimpleNamespace(last_hidden_state=logits_of(ids))
+    model.heads = torch.nn.Identity()
+    return model
 
 
 def unlabelled(*shape):
@@ -66,15 +74,16 @@ def test_each_word_gets_its_own_first_tokens_logits_across_windows(shipped, tiny
     _, tokenizer = shipped
     words = f"zorbonically — {chatter(40)}".split()[:count]
     # Each token's logits are its own id.
-    tiny.forward = lambda ids, _: PassageOutput(logits=ids[..., None].float().expand(-1, -1, LOGITS))
+    answering(tiny, lambda ids: ids[..., None].float().expand(-1, -1, LOGITS))
     pieces = tokenizer([word.lower().strip(".—") for word in words], add_special_tokens=False)["input_ids"]
     expected = [ids[0] if ids else tokenizer.unk_token_id for ids in pieces]
-    assert tiny.word_logits(words, tokenizer)["pick"][:, 0].tolist() == expected
+    logits, states = tiny.read_words(words, tokenizer)
+    assert logits["pick"][:, 0].tolist() == states[:, 0].tolist() == expected
 
 
 def test_a_word_has_a_margin_of_context_on_both_sides(shipped, tiny):
-    tiny.forward = lambda ids, _: PassageOutput(logits=torch.arange(24.0)[:, None].expand(len(ids), -1, LOGITS))
-    places = tiny.word_logits(["the"] * 101, shipped[1])["pick"][4:-4, 0]
+    answering(tiny, lambda ids: torch.arange(24.0)[:, None].expand(len(ids), -1, LOGITS))
+    places = tiny.read_words(["the"] * 101, shipped[1])[0]["pick"][4:-4, 0]
     assert places.min() == 1 + 4
     assert places.max() == 22 - 4
 
@@ -83,14 +92,14 @@ def test_a_sentence_that_is_talk_by_itself_is_not_taken_for_the_advert_beside_it
     _, tokenizer = shipped
     code, stop = tokenizer.convert_tokens_to_ids(["code", "now"])
 
-    def forward(ids, _):
+    def logits_of(ids):
         """A sentence ends on "now", and every word of a window that holds "code" is an advert's."""
         logits = torch.zeros(*ids.shape, LOGITS)
         by_head(logits)["mark"][..., 0] = torch.where(ids == stop, -9.0, 9.0)
         by_head(logits)["section"][..., 1] = torch.where((ids == code).any(1, keepdim=True), 6.0, -6.0)
-        return PassageOutput(logits=logits)
+        return logits
 
-    tiny.forward = forward
+    answering(tiny, logits_of)
     advert = tiny.predict("we walk home now use the code now they sleep well now".split(), tokenizer).advert
     assert (advert > 0.5).tolist() == [False] * 4 + [True] * 4 + [False] * 4
 

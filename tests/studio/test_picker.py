@@ -3,10 +3,9 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from scipy.special import expit
 
 from rhapsody_dataset import Episode
-from rhapsody_studio.clips.candidates import candidate_features, find_candidates
+from rhapsody_studio.clips.candidates import find_candidates
 from rhapsody_studio.clips.pauses import snapped_to_pauses
 from rhapsody_studio.clips.picker import NoClipError, Picker
 from tests.helpers import chatter, episode_of, words_of
@@ -67,8 +66,9 @@ def test_a_clip_opens_and_closes_where_the_thought_does():
     words = tuple(words_of(f"{chatter(60)} {STORY} {chatter(60, 1)}", seconds_each=0.75))  # the story lasts about 40 s
     annotated = with_predictions(Episode("slow", words[-1].end, words))
     story = words_in(annotated.episode, STORY)
-    annotated.predictions.opening[:] = annotated.predictions.closing[:] = 0.02
-    annotated.predictions.opening[story.start] = annotated.predictions.closing[story.stop - 1] = 0.9
+    first, stop = annotated.word_bounds.searchsorted([story.start, story.stop])
+    annotated.thoughts.opening[:] = annotated.thoughts.closing[:] = 0.02
+    annotated.thoughts.opening[first] = annotated.thoughts.closing[stop - 1] = 0.9
     assert Picker(annotated).best(1)[0].text == STORY
 
 
@@ -77,48 +77,24 @@ def test_a_clip_does_not_end_on_a_question():
     assert Picker(with_predictions(episode)).best(1)[0].text == STORY
 
 
-def feature_of(name, annotated, text, content_scores=None):
-    """Return a feature of the candidate that says this."""
-    words, found = words_in(annotated.episode, text), find_candidates(annotated, 0, 90, [])
-    bounds = annotated.word_bounds
-    is_wanted = (bounds[found.first] == words.start) & (bounds[found.last + 1] == words.stop)
-    return candidate_features(annotated, found.where(is_wanted), content_scores)[name].item()
+def test_the_best_clip_holds_what_is_quotable():
+    (best,) = Picker(with_predictions(around(STORY), quotable={STORY: 0.8})).best(1)
+    assert STORY in best.text
 
 
-def test_a_question_is_unanswered_until_enough_words_follow_it():
-    annotated = with_predictions(episode_of(f"{STORY} {chatter(5)}"))
-    asked, begun = "Why do bees dance in the hive?", "Why do bees dance in the hive? Because a dance is a map."
-    unanswered = [feature_of("unanswered", annotated, text) for text in (asked, begun, f"{STORY} {chatter(5)}")]
-    assert unanswered[0] > unanswered[1] > unanswered[2] == 0
-    assert feature_of("unanswered", annotated, "Because a dance is a map.") == 0
+@pytest.mark.parametrize(("quotable", "wins"), [(0.005, "replay"), (0.07, "editors")])
+def test_editors_tastes_give_way_to_replay_in_a_lecture(quotable, wins):
+    annotated = with_predictions(episode_of(f"{STORY} {chatter(250)}"), pick={STORY: 2.5})
+    annotated.thoughts.quotable[:] = quotable
+    (best,) = Picker(annotated, [0.8 if 60 <= at < 70 else 0.45 for at in range(100)]).best(1)
+    assert ("editors" if "bees" in best.text else "replay") == wins
 
 
-def test_only_an_opening_well_inside_a_clip_is_a_second_subject():
-    annotated = with_predictions(episode_of(f"{STORY} {READ}"))
-    annotated.thoughts.opening[:] = 0.1
-    annotated.thoughts.opening[[1, 7]] = 0.9, 0.7
-    assert feature_of("second_subject", annotated, STORY) == 0
-    assert feature_of("second_subject", annotated, f"{STORY} {READ}") == 0.7
-
-
-@pytest.mark.parametrize(("postable", "share"), [(0.05, 1), (0.3, 0)])
-def test_replay_counts_again_in_a_lecture(postable, share):
-    annotated, scores = with_predictions(around(STORY)), np.linspace(0.4, 0.6, 100) ** 3
-    annotated.predictions.postable[:] = postable
-    replay = feature_of("replay", annotated, STORY, scores)
-    assert replay != 0
-    assert feature_of("lecture_replay", annotated, STORY, scores) == share * replay
-
-
-def test_a_surer_replay_model_counts_for_more_within_bounds():
-    annotated = with_predictions(episode_of(f"{chatter(10)} {STORY} {chatter(100)}"))
-    first_half = np.repeat([1, -1], 50)
-    replays = [feature_of("replay", annotated, STORY, expit(first_half * spread)) for spread in (0.01, 0.52, 5)]
-    assert replays == pytest.approx([1 / 1.5, 1, 1.5], abs=0.01)
-
-
-def test_a_flat_replay_curve_counts_for_nothing():
-    assert feature_of("replay", with_predictions(around(STORY)), STORY, [1.0] * 100) == pytest.approx(0, abs=1e-6)
+def test_what_may_be_an_advert_loses_to_talk_that_editors_like_a_little_less():
+    episode = episode_of(f"{chatter(30)} {READ} {chatter(30, 1)} {STORY} {chatter(30, 2)}")
+    annotated = with_predictions(episode, pick={READ: 1.0, STORY: 0.8}, advert={READ: 0.25})
+    assert annotated.skipped == []
+    assert "Zorbo" not in Picker(annotated).best(1)[0].text
 
 
 def test_a_score_does_not_depend_on_the_rest_of_the_episode():
