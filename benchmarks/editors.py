@@ -3,13 +3,12 @@
 With --validation it uses held-out episodes of the other six shows: choose settings there.
 """
 
-import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import parser_with_data, picker_of
+from common import given_clips, parser_with_data, picker_of
 from editor_lift import Offer, hits_and_chances, lift_with_interval
 
 from rhapsody_dataset import Episode
@@ -19,7 +18,7 @@ from rhapsody_dataset.utils.terminal import progress
 from rhapsody_model.models.pick_features import moving_average
 from rhapsody_model.models.processing_passage import term_ids
 from rhapsody_studio.clips.candidates import Candidates
-from rhapsody_studio.clips.picker import best_apart
+from rhapsody_studio.clips.picker import Picker, best_apart
 from rhapsody_studio.text.vectors import running_sums
 
 import pick_regressions
@@ -45,8 +44,7 @@ def main() -> None:
         else:
             training.append(document)
     term_weights = pick_regressions.term_weights(training, _BUCKETS)
-    lines = arguments.clips.read_text(encoding="utf-8").splitlines() if arguments.clips else []
-    given = {line["id"]: line["clips"] for line in map(json.loads, lines)}
+    given = given_clips(arguments.clips)
 
     offers = defaultdict(list)
     for record in progress(scored, "Picking"):
@@ -78,6 +76,7 @@ def clips_by_system(episode: Episode, term_weights: np.ndarray) -> dict[str, Any
 
     return {
         "Rhapsody": [(clip.start, clip.end) for clip in picker.best(_CLIPS)],
+        "Without the replay model": [(clip.start, clip.end) for clip in Picker(picker.annotated).best(_CLIPS)],
         "TF-IDF": best(np.log(odds[stop] - odds[first])),
         "Replay alone": best(replay / replay.std()),
     }

@@ -43,10 +43,8 @@ def likely_clips(annotated: AnnotatedEpisode, chance: np.random.Generator) -> It
         best = int(np.where(is_taken, -np.inf, merits).argmax())
         if not is_taken[best]:
             is_taken |= (candidates.start < candidates.end[best]) & (candidates.start[best] < candidates.end)
-            yield (
-                int(annotated.word_bounds[candidates.first[best]]),
-                int(annotated.word_bounds[candidates.last[best] + 1]),
-            )
+            first, stop = annotated.word_bounds[[candidates.first[best], candidates.last[best] + 1]].tolist()
+            yield first, stop
 
 
 def write_sheets(data: Path, dataset: Path, folder: Path) -> None:

@@ -18,12 +18,12 @@ from rhapsody_studio.text.annotation import AnnotatedEpisode
 
 WEIGHTS = {
     "editor_lift": 1.0,
-    "replay_lift": 3.5,
+    "replay_lift": 4.0,
     "well_cut": 3.0,
     "posted": 1.5,
     "not_the_show": -6.0,
     "beside_advert": -1.0,
-    "shortfall": -2.5,
+    "shortfall": -3.0,
     "excess": -2.0,
 }
 """Of each of `Picker.terms`, chosen on validation episodes and inner folds. See docs/benchmarks.md.
@@ -32,11 +32,11 @@ The first four are expected values of what is measured, so their weights are the
 another. Editors' picks and replays hardly go together, and a clip is offered for excelling at either.
 """
 
-WEAK_SCORE = 0.2
+WEAK_SCORE = 0.15
 """A clip under this is offered only when a number of clips is asked for."""
 
-# The merit that scores a half, and how much more scores 0.73.
-_MIDDLE_MERIT, _MERIT_SCALE = 7.5, 1.0
+# The merit that scores a half. A passage taken at random has about 5.5.
+_MIDDLE_MERIT = 8.0
 _USUAL_S = 40.0
 _BESIDE_ADVERT_S = 15.0
 # How much editors' tastes count, by how quotable the episode is: they say little of a lecture.
@@ -159,7 +159,7 @@ class Picker:
     def _clip(self, candidates: Candidates, at: int, merit: float) -> Clip:
         sentences = self.annotated.sentences[candidates.first[at] : candidates.last[at] + 1]
         words = tuple(word for sentence in sentences for word in sentence.words)
-        score = round(float(expit((merit - _MIDDLE_MERIT) / _MERIT_SCALE)), 4)
+        score = round(float(expit(merit - _MIDDLE_MERIT)), 4)
         title = title_of(Passage.of(self.annotated, sentences))
         return Clip(float(candidates.start[at]), float(candidates.end[at]), score, title, words)
 

@@ -8,7 +8,8 @@ from tests.helpers import chatter, episode_of
 from tests.predictions import with_predictions, words_in
 
 QUESTION = "Why do bees dance in the hive?"
-BEGUN = f"{QUESTION} Because a dance is a map."
+ANSWER = "Because a dance is a map."
+BEGUN = f"{QUESTION} {ANSWER}"
 
 
 def candidate(annotated, text):
@@ -29,15 +30,15 @@ def test_a_question_is_unanswered_until_enough_words_follow_it():
     annotated = with_predictions(episode_of(whole))
     asked, begun, answered, no_question = (
         rating_features(annotated.thoughts, candidate(annotated, text))["unanswered"].item()
-        for text in (QUESTION, BEGUN, whole, "Because a dance is a map.")
+        for text in (QUESTION, BEGUN, whole, ANSWER)
     )
     assert asked > begun > answered == no_question == 0
 
 
 @pytest.mark.parametrize(("edge", "moved", "unmoved"), [("opening", "begins", "ends"), ("closing", "ends", "begins")])
 def test_a_bad_edge_lowers_its_own_rating_and_that_of_posting(edge, moved, unmoved):
-    good, bad = (with_predictions(episode_of(BEGUN), **{edge: {BEGUN: quality}}) for quality in (0.8, 0.02))
-    better, worse = (ratings(each.thoughts, candidate(each, BEGUN)) for each in (good, bad))
+    good, bad = (with_predictions(episode_of(ANSWER), **{edge: {ANSWER: quality}}) for quality in (0.8, 0.02))
+    better, worse = (ratings(each.thoughts, candidate(each, ANSWER)) for each in (good, bad))
     assert better[moved] > worse[moved]
     assert better["posted"] > worse["posted"]
     assert better[unmoved] == worse[unmoved]

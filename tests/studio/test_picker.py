@@ -8,6 +8,7 @@ from rhapsody_dataset import Episode
 from rhapsody_studio.clips.candidates import find_candidates
 from rhapsody_studio.clips.pauses import snapped_to_pauses
 from rhapsody_studio.clips.picker import NoClipError, Picker
+from rhapsody_studio.text.annotation import annotate
 from tests.helpers import chatter, episode_of, words_of
 from tests.predictions import with_predictions, words_in
 
@@ -72,9 +73,9 @@ def test_a_clip_opens_and_closes_where_the_thought_does():
     assert Picker(annotated).best(1)[0].text == STORY
 
 
-def test_a_clip_does_not_end_on_a_question():
-    episode = episode_of(f"{STORY} What about wasps in the winter?")
-    assert Picker(with_predictions(episode)).best(1)[0].text == STORY
+def test_a_clip_does_not_end_on_a_question_that_it_could_leave_out():
+    words = tuple(words_of(f"{STORY} What about wasps in the winter?", seconds_each=0.75))
+    assert Picker(annotate(Episode("slow", words[-1].end, words))).best(1)[0].text == STORY
 
 
 def test_the_best_clip_holds_what_is_quotable():
