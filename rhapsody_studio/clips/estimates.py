@@ -44,7 +44,7 @@ def editor_lift(annotated: AnnotatedEpisode, candidates: Candidates) -> np.ndarr
     """
     thoughts, bounds = annotated.thoughts, annotated.word_bounds
     picks = np.add.reduceat(np.exp(annotated.predictions.pick, dtype=float), bounds[:-1]) / np.diff(bounds)
-    quotable = _quotable(thoughts, candidates) / thoughts.mean_quotable
+    quotable = _quotable(thoughts, candidates) / np.average(thoughts.quotable, weights=np.diff(bounds))
     return np.exp(_EDITOR_BIAS) * candidates.means(picks, bounds) ** _PICK_POWER * quotable**_QUOTABLE_POWER
 
 

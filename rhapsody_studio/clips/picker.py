@@ -18,13 +18,13 @@ from rhapsody_studio.text.annotation import AnnotatedEpisode
 
 WEIGHTS = {
     "editor_lift": 1.0,
-    "replay_lift": 4.0,
-    "well_cut": 3.0,
+    "replay_lift": 5.0,
+    "well_cut": 4.0,
     "posted": 1.5,
-    "not_the_show": -6.0,
-    "beside_advert": -1.0,
-    "shortfall": -3.0,
-    "excess": -2.0,
+    "not_the_show": -8.0,
+    "beside_advert": -1.5,
+    "shortfall": -3.5,
+    "excess": -2.5,
 }
 """Of each of `Picker.terms`, chosen on validation episodes and inner folds. See docs/benchmarks.md.
 
@@ -35,13 +35,11 @@ another. Editors' picks and replays hardly go together, and a clip is offered fo
 WEAK_SCORE = 0.15
 """A clip under this is offered only when a number of clips is asked for."""
 
-# The merit that scores a half. A passage taken at random has about 5.5.
-_MIDDLE_MERIT = 8.0
+# The merit that scores a half. A passage taken at random has about 6.5.
+_MIDDLE_MERIT = 9.2
 _USUAL_S = 40.0
 _BESIDE_ADVERT_S = 15.0
-# How much editors' tastes count, by how quotable the episode is: they say little of a lecture.
-_MEAN_QUOTABLE, _EDITORS_SHARE = (0.015, 0.035), (0.4, 1.0)
-_TOPIC_WEIGHT = 12.0
+_TOPIC_WEIGHT = 15.0
 # A clip right beside a chosen one is likely more of the same.
 _NEIGHBOUR_COST, _NEIGHBOUR_S = 0.25, 60.0
 
@@ -127,7 +125,7 @@ class Picker:
     def terms(self, candidates: Candidates) -> dict[str, np.ndarray]:
         """Return, by name, one value for each candidate.
 
-        editor_lift         How many times likelier it is to hold an editor's pick, and less of that in a lecture.
+        editor_lift         How many times likelier it is to hold an editor's pick than any passage of the episode.
         replay_lift         How many times more it will be replayed than the episode's mean.
         well_cut            The probability that it both begins and ends well.
         posted              The probability that it would be posted as it is cut.
@@ -136,7 +134,6 @@ class Picker:
         shortfall, excess   The log of how many times shorter, or longer, it is than the usual clip.
         """
         annotated, thoughts = self.annotated, self.annotated.thoughts
-        editors_share = np.interp(thoughts.mean_quotable, _MEAN_QUOTABLE, _EDITORS_SHARE)
         replay = np.ones(len(candidates))
         if self.content_scores is not None:
             replay = replay_lift(self.content_scores, annotated.episode.duration, candidates)
@@ -146,7 +143,7 @@ class Picker:
         for advert in (part for part in annotated.skipped if part.kind == "advert"):
             beside_advert |= np.maximum(advert.start - candidates.end, candidates.start - advert.end) < _BESIDE_ADVERT_S
         return {
-            "editor_lift": 1 + editors_share * (editor_lift(annotated, candidates) - 1),
+            "editor_lift": editor_lift(annotated, candidates),
             "replay_lift": replay,
             "well_cut": rated["begins"] * rated["ends"],
             "posted": rated["posted"],

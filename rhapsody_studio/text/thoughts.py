@@ -76,11 +76,6 @@ class Thoughts:
         return expit(self.logits["quotable"])
 
     @cached_property
-    def mean_quotable(self) -> float:
-        """Over all the words. It is about 0.02 in a lecture, and from 0.04 to 0.1 in a conversation."""
-        return float(np.average(self.quotable, weights=np.diff(self.bounds)))
-
-    @cached_property
     def postable(self) -> np.ndarray:
         """(sentences,): how surely each lies in a passage that is worth posting, from 0 to 1."""
         return expit(self.logits["postable"])

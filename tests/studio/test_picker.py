@@ -83,12 +83,13 @@ def test_the_best_clip_holds_what_is_quotable():
     assert STORY in best.text
 
 
-@pytest.mark.parametrize(("quotable", "wins"), [(0.005, "replay"), (0.07, "editors")])
-def test_editors_tastes_give_way_to_replay_in_a_lecture(quotable, wins):
-    annotated = with_predictions(episode_of(f"{STORY} {chatter(250)}"), pick={STORY: 2.5})
-    annotated.thoughts.quotable[:] = quotable
-    (best,) = Picker(annotated, [0.8 if 60 <= at < 70 else 0.45 for at in range(100)]).best(1)
-    assert ("editors" if "bees" in best.text else "replay") == wins
+def test_a_clip_is_offered_for_excelling_at_either_picks_or_replay():
+    episode = episode_of(f"{STORY} {chatter(250)}")
+    scores = [0.85 if 60 <= at < 64 else 0.45 for at in range(100)]
+    clips = Picker(with_predictions(episode, pick={STORY: 2.5}), scores).best(2)
+    picked, replayed = sorted(clips, key=lambda clip: clip.start)
+    assert STORY in picked.text
+    assert 0.6 < (replayed.start + replayed.end) / 2 / episode.duration < 0.64
 
 
 def test_what_may_be_an_advert_loses_to_talk_that_editors_like_a_little_less():
