@@ -1,8 +1,8 @@
 """How much advertising is found, how much talk goes with it, and how many of the top 15 clips hold an advert.
 
 The first table has the six shows of adverts.jsonl.xz. None of them took part in training, but they chose the settings
-of text/skipped.py. The second has the episodes of the three reporting shows that label_adverts.py had labelled, which
-chose nothing. There housekeeping is labelled too, and is not counted as talk.
+of text/skipped.py. The second has episodes of the three reporting shows that label_adverts.py had labelled, and whose
+errors nobody has read. There housekeeping is labelled too, and is not counted as talk.
 """
 
 import json
@@ -32,9 +32,12 @@ Labelled = tuple[str, Episode, Spans, Spans]
 
 def main() -> None:
     """Print the tables."""
-    data = parser_with_data(__doc__).parse_args().data
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--validation", action="store_true", help="use the labelled episodes whose errors may be read")
+    arguments = parser.parse_args()
+    data = arguments.data
     checked = ((show_of(record), advert_episode(record), record["adverts"], []) for record in records(data, "adverts"))
-    print(summary(checked), summary(reporting_episodes(data)), sep="\n\n")
+    print(summary(checked), summary(reporting_episodes(data, read=arguments.validation)), sep="\n\n")
 
 
 def summary(episodes: Iterable[Labelled]) -> str:
@@ -77,9 +80,10 @@ def advert_episode(record: dict[str, Any]) -> Episode:
     return Episode(record["id"], words[-1].end, words, record["id"], language="en", word_timed=True)
 
 
-def reporting_episodes(data: Path) -> Iterator[Labelled]:
+def reporting_episodes(data: Path, *, read: bool) -> Iterator[Labelled]:
     """Yield the episodes that have model-labelled adverts."""
-    labels = {label["id"]: label for label in map(json.loads, LABELS.read_text(encoding="utf-8").splitlines())}
+    every = map(json.loads, LABELS.read_text(encoding="utf-8").splitlines())
+    labels = {label["id"]: label for label in every if label["read"] == read}
     for record in (record for record in records(data, "editors") if record["id"] in labels):
         episode = editors_episode(record)
         adverts, housekeeping = (

@@ -1,7 +1,7 @@
 """Train the sentence network: python training/fit_thoughts.py DATA DATASET
 
-It learns from the passages of sentence_labels.jsonl, each as punctuated and as raw captions. Run it after
-fit_passage.py and fit_sales_talk.py, whose outputs it reads.
+It learns from the passages of sentence_labels.jsonl, some with adverts spliced in, each as punctuated and as raw
+captions. Run it after fit_passage.py and fit_sales_talk.py, whose outputs it reads.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from label_passages import SENTENCE_LABELS, read_labels
 from sklearn.metrics import average_precision_score
+from spliced_adverts import LabelledPassage, spliced_passages
 from torch.nn import functional
 
 from rhapsody_dataset.sentences import split_sentences
@@ -48,8 +49,9 @@ class Example(NamedTuple):
     targets: np.ndarray
 
 
-def examples_of(passage: Document, label: dict[str, Any], offset: int, said: WordPredictions) -> Iterator[Example]:
-    """Yield a passage as it was written, and with its punctuation restored. `offset` words come before it."""
+def examples_of(labelled_passage: LabelledPassage, said: WordPredictions) -> Iterator[Example]:
+    """Yield a passage as it was written, and with its punctuation restored."""
+    passage, label, offset = labelled_passage
     labelled = np.array(label["bounds"]) - offset
     own = np.array([0, *accumulate(len(each.words) for each in split_sentences(evenly_timed(passage).words))])
     bounds = np.unique([*own[own < labelled[0]], *labelled, *own[own > labelled[-1]]])
@@ -79,18 +81,30 @@ def targets_of(label: dict[str, Any], bounds: np.ndarray) -> np.ndarray:
         "housekeeping": mean(mask_of(label["house"], bounds[-1])),
     }
     is_labelled = (labelled[0] <= firsts) & (stops <= labelled[-1])
+    is_graded = by_head["quotable"] >= 0
+    for head in ("opening", "closing", "quotable", "postable"):
+        by_head[head] = np.where(is_graded, by_head[head], IGNORED)
     return np.where(is_labelled, [by_head[head] for head in HEADS], IGNORED).T.astype(np.float32)
 
 
-def labelled_examples(documents: Sequence[Document]) -> list[Example]:
-    """Run the passage model over every labelled passage."""
-    (model, tokenizer), labels, examples = load_passage_model(), read_labels(SENTENCE_LABELS), list[Example]()
-    for document in progress([each for each in documents if each.key in labels], "Reading passages"):
-        for label in labels[document.key]:
+def labelled_passages(documents: Sequence[Document]) -> Iterator[LabelledPassage]:
+    """Yield each passage of sentence_labels.jsonl, with a little context."""
+    labels = read_labels(SENTENCE_LABELS)
+    for document in documents:
+        for label in labels.get(document.key, ()):
             offset = max(0, label["bounds"][0] - _CONTEXT_WORDS)
-            passage = replace(document, words=document.words[offset : label["bounds"][-1] + _CONTEXT_WORDS])
-            examples += examples_of(passage, label, offset, model.predict(passage.words, tokenizer))
-    return examples
+            words = document.words[offset : label["bounds"][-1] + _CONTEXT_WORDS]
+            yield LabelledPassage(replace(document, words=words), label, offset)
+
+
+def read_examples(passages: Sequence[LabelledPassage]) -> list[Example]:
+    """Run the passage model over each passage."""
+    model, tokenizer = load_passage_model()
+    return [
+        example
+        for passage in progress(passages, "Reading passages")
+        for example in examples_of(passage, model.predict(passage.part.words, tokenizer))
+    ]
 
 
 def joined(examples: Sequence[Example]) -> tuple[SentenceInputs, np.ndarray]:
@@ -145,12 +159,13 @@ def main() -> None:
     for name in ("data", "dataset"):
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
-    examples = labelled_examples(training_documents(arguments.data, arguments.dataset))
-    shows = {example.show for example in examples}
+    passages = list(labelled_passages(training_documents(arguments.data, arguments.dataset)))
+    real = read_examples(passages)
+    examples, shows = real + read_examples(list(spliced_passages(passages))), {example.show for example in real}
     held_out = {show for show in shows if hashlib.sha256(show.encode()).digest()[0] % _VALIDATION_SHOW_ONE_IN == 0}
     network, rows = trained([example for example in examples if example.show not in held_out]), []
     for name, is_raw in (("Punctuated", False), ("Raw captions", True)):
-        validation = [example for example in examples if example.show in held_out and example.is_raw == is_raw]
+        validation = [example for example in real if example.show in held_out and example.is_raw == is_raw]
         rows.append([name, str(len(validation)), *precisions(network, validation)])
     print(table([f"{len(held_out)} of {len(shows)} shows", "Passages", *HEADS], rows))
     trained(examples).save(WEIGHTS)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
+from scipy.special import expit, logit
 
 from rhapsody_dataset import Episode, Sentence, Word
 from rhapsody_dataset.loops import loop_spans
@@ -21,6 +22,7 @@ SkipKind = Literal["advert", "intro", "outro", "teaser", "loop"]
 # skipped when its words' evidence outweighs the cost of entering and leaving it.
 _MAX_EVIDENCE = 3.0
 _ADVERT_EDGE_COST = 25.0
+_NETWORK_LOG_ODDS, _MAX_LOG_ODDS_ABOVE_PASSAGE_MODEL = 0.5, 1.0
 # An advert names a sponsor or asks something of the listener. Far from such words, it takes much more evidence.
 _BIAS_NEAR_SALES_TALK, _BIAS_ELSEWHERE = 1.0, -1.5
 _MIN_SALES_TALK, _NEAR_SALES_TALK_WORDS = 2.1, 150
@@ -97,8 +99,11 @@ def find_skipped(
 
 def _adverts_and_housekeeping(thoughts: Thoughts, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (sentences,) twice: true in adverts, and true in housekeeping."""
-    # The sentence network's own `advert` spreads into the talk beside one, where the passage model reads again.
-    advert, housekeeping = thoughts.predictions.advert, np.repeat(thoughts.housekeeping, lengths)
+    # The sentence network knows more kinds of advert, but spreads them into scripted talk beside one. So the passage
+    # model, which has read each such sentence by itself, must roughly agree.
+    in_context = np.repeat(thoughts.logits["advert"], lengths) + _NETWORK_LOG_ODDS
+    advert = expit(np.minimum(in_context, logit(thoughts.predictions.advert) + _MAX_LOG_ODDS_ABOVE_PASSAGE_MODEL))
+    housekeeping = (np.repeat(thoughts.housekeeping, lengths) + thoughts.predictions.housekeeping) / 2
     # An outro's plea to subscribe is worded like an advert, and does not make the talk before it one.
     selling = thoughts.sales_talk * (1 - housekeeping)
     is_near_selling = maximum_filter1d(selling, 2 * _NEAR_SALES_TALK_WORDS) > _MIN_SALES_TALK
@@ -114,8 +119,7 @@ def _adverts_and_housekeeping(thoughts: Thoughts, lengths: np.ndarray) -> tuple[
 
 
 def _evidence(probabilities: np.ndarray) -> np.ndarray:
-    probabilities = probabilities.clip(1e-4, 1 - 1e-4)
-    return np.log(probabilities / (1 - probabilities)).clip(-_MAX_EVIDENCE, _MAX_EVIDENCE)
+    return logit(probabilities.clip(max=1)).clip(-_MAX_EVIDENCE, _MAX_EVIDENCE)
 
 
 def _whole_breaks(is_advert: np.ndarray, is_housekeeping: np.ndarray, lengths: np.ndarray) -> np.ndarray:
