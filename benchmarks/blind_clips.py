@@ -1,8 +1,8 @@
 """A blind rating of 60 of our clips, a third from raw captions, among 30 random runs of whole sentences.
 
 The first run writes DIR/clips.txt and DIR/key.json. Give clips.txt alone to a language model, save its reply as
-DIR/answers.txt, and run again. The episodes are of the three reporting shows. With --validation they are held-out
-episodes of the other six: choose settings there.
+DIR/answers.txt, and run again. The episodes are of the three reporting shows. With --validation they are of the
+other six: choose settings there, though the picker's ratings were fitted to clips of those same episodes.
 """
 
 import hashlib
@@ -11,12 +11,12 @@ import random
 from pathlib import Path
 
 import numpy as np
-from clip_ratings import clip_line, sheet
 from common import parser_with_data, picker_of
 
 from rhapsody_dataset.utils.markdown import table
 from rhapsody_studio.clips.candidates import find_candidates
 
+from clip_ratings import clip_line, sheet
 from corpora import REPORTING_SHOWS, editors_document, editors_episode, records
 from passage_targets import has_validation_picks
 

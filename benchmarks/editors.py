@@ -1,6 +1,6 @@
 """Editor lift of five clips from each episode of the three reporting shows, beside TF-IDF and the replay model alone.
 
-With --validation it uses held-out episodes of the other six shows: choose settings there.
+With --validation it uses episodes of the other six shows whose picks no encoder learnt: choose settings there.
 """
 
 from collections import defaultdict

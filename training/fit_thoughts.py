@@ -108,7 +108,7 @@ def read_examples(passages: Sequence[LabelledPassage]) -> list[Example]:
 
 
 def joined(examples: Sequence[Example]) -> tuple[SentenceInputs, np.ndarray]:
-    """Return passages' inputs and targets end to end. Their unlabelled context keeps them apart."""
+    """Return passages' inputs and targets end to end. Mostly, their unlabelled context keeps them apart."""
     states, features, *terms = zip(*(example.inputs for example in examples), strict=True)
     columns = {name: np.concatenate([each[name] for each in features]) for name in features[0]}
     inputs = SentenceInputs(np.concatenate(states), columns, *map(np.concatenate, terms))

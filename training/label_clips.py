@@ -13,13 +13,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from clip_ratings import clip_line, sheet
+from label_passages import answer_files
 
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_studio.clips.candidates import find_candidates
 from rhapsody_studio.clips.estimates import RATING_FEATURES, editor_lift, rating_features
 from rhapsody_studio.text.annotation import AnnotatedEpisode, annotate
 
+from clip_ratings import clip_line, sheet
 from corpora import WordRange, evenly_timed, training_documents
 from passage_targets import has_validation_picks
 
@@ -31,6 +32,8 @@ _REGIONS = 60
 def likely_clips(annotated: AnnotatedEpisode, chance: np.random.Generator) -> Iterator[WordRange]:
     """Yield clips that do not overlap."""
     candidates = find_candidates(annotated, 20, 90, [(part.start, part.end) for part in annotated.skipped])
+    if not candidates:
+        return
     features, appeal = rating_features(annotated.thoughts, candidates), np.log(editor_lift(annotated, candidates))
     length, is_taken = np.log((candidates.end - candidates.start) / 40), np.zeros(len(candidates), bool)
     places = np.linspace(0, annotated.episode.duration, _REGIONS)
@@ -67,7 +70,7 @@ def write_sheets(data: Path, dataset: Path, folder: Path) -> None:
 def collect(folder: Path) -> None:
     """Store the answers."""
     places = json.loads((folder / "key.json").read_bytes())
-    answers = sorted(row for path in folder.glob("answers-*.txt") for row in np.loadtxt(path, int).tolist())
+    answers = sorted(row for path in answer_files(folder) for row in np.loadtxt(path, int, ndmin=2).tolist())
     labels = [places[number] | dict(zip(RATING_FEATURES, said, strict=True)) for number, *said in answers]
     CLIP_LABELS.write_text("".join(json.dumps(label, separators=(",", ":")) + "\n" for label in labels))
 

@@ -113,9 +113,16 @@ def write_sheets(passages: list[Passage], folder: Path) -> None:
         (folder / f"sheet-{number}.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
+def answer_files(folder: Path) -> list[Path]:
+    """Return a folder's answers. With none, it stops before the stored labels are replaced by nothing."""
+    if paths := sorted(folder.glob("answers-*.txt")):
+        return paths
+    raise SystemExit(f"{folder} holds no answers-N.txt.")
+
+
 def collected(passages: list[Passage], folder: Path) -> Iterator[dict[str, Any]]:
     """Yield the labels of each passage that was answered. A sentence that is named is graded 1, or 0.5 for "~"."""
-    lines = [line for path in sorted(folder.glob("answers-*.txt")) for line in path.read_text().splitlines()]
+    lines = [line for path in answer_files(folder) for line in path.read_text().splitlines()]
     for line in filter(str.strip, lines):
         number, *parts = re.split(r"\s*\b(open|close|quote|best|advert|house)\b\s*", line)
         document, bounds, _ = passages[int(number)]

@@ -42,7 +42,7 @@ _ABBREVIATION = re.compile(r"(?:mrs?|ms|dr|st|vs|(?:\w\.)+\w)\.|.*\.\.\.", re.IG
 
 
 def is_validation(document: Document) -> bool:
-    """Whether nothing is learnt from this document, which serves to choose settings."""
+    """Whether the encoder learns nothing from this document, which serves to choose settings."""
     episode = document.id.rpartition("-")[0] if document.source == "chapters" else document.id
     return hashlib.sha256(episode.encode()).digest()[0] % _VALIDATION_ONE_IN == 0
 

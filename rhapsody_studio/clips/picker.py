@@ -129,7 +129,7 @@ class Picker:
         replay_lift         How many times more it will be replayed than the episode's mean.
         well_cut            The probability that it both begins and ends well.
         posted              The probability that it would be posted as it is cut.
-        not_the_show        The mean probability that its words are an advert or housekeeping.
+        not_the_show        Its words' mean probability of being an advert, plus that of being housekeeping.
         beside_advert       1 if it comes close to an advert, whose first or last words may have been missed.
         shortfall, excess   The log of how many times shorter, or longer, it is than the usual clip.
         """

@@ -84,7 +84,7 @@ def annotate(episode: Episode, skip_phrases: Mapping[SkipKind, Sequence[str]] | 
 
 
 def punctuated(episode: Episode, predictions: "WordPredictions") -> AnnotatedEpisode:
-    """Do what `annotate` does, with predictions that are already made."""
+    """Restore an episode's punctuation by predictions that are already made, and put the two together."""
     words = restore_punctuation(episode.words, predictions.marks, predictions.cases)
     restored = {at for at, (word, heard) in enumerate(zip(words, episode.words, strict=True)) if word != heard}
     return AnnotatedEpisode(replace(episode, words=words), predictions, restored=restored)

@@ -99,7 +99,7 @@ def test_what_may_be_an_advert_loses_to_talk_that_editors_like_a_little_less():
     assert "Zorbo" not in Picker(annotated).best(1)[0].text
 
 
-def test_a_score_does_not_depend_on_the_rest_of_the_episode():
+def test_a_score_does_not_depend_on_how_long_the_episode_is():
     def score(postable, sentences):
         episode = episode_of(f"{chatter(sentences)} {chatter(10, 1)} {STORY}")
         start = episode.words[words_in(episode, STORY).start].start

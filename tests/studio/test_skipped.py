@@ -56,6 +56,16 @@ def test_a_doubtful_greeting_is_housekeeping_only_at_the_start():
     assert skipped(f"{talk(0)} {HELLO} {talk(40)}", housekeeping={HELLO: 0.4}) == []
 
 
+@pytest.mark.parametrize("doubter", ["passage model", "sentence network"])
+def test_an_advert_needs_both_models_to_think_it_likely(doubter):
+    annotated = with_predictions(episode_of(f"{talk(0)} {READ} {talk(40)}"), advert={READ: 0.99})
+    if doubter == "passage model":
+        annotated.predictions.advert[:] = 0.02
+    else:
+        annotated.thoughts.logits["advert"][:] = -4
+    assert annotated.skipped == []
+
+
 def test_a_passing_mention_is_no_advert():
     mention = "I bought them at Zorbo."
     assert skipped(f"{talk(0)} {mention} {talk(40)}", advert={mention: 0.9}) == []
