@@ -1,7 +1,6 @@
 """The `rhapsody` command. Each command's module imports its heavy parts only when it runs, so `--help` is quick."""
 
 import argparse
-import atexit
 import gc
 import io
 import logging
@@ -84,7 +83,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     arguments = parser.parse_args([f".{os.sep}{word}" if _is_dashed_file(word) else word for word in words])
     _set_up_output()
-    _collect_garbage_seldom()
+    gc.set_threshold(50_000)  # importing torch makes very many lasting objects, and searching them takes a second
     try:
         with _unwinding_on_termination():
             return arguments.run(arguments)
@@ -99,12 +98,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interruption:
         tell("Interrupted. Run the same command to go on from here.")
         return 128 + (interruption.number if isinstance(interruption, _Terminated) else signal.SIGINT)
-
-
-def _collect_garbage_seldom() -> None:
-    """Importing torch makes a million lasting objects. Searching them for cycles, and again at exit, takes seconds."""
-    gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
 
 
 @contextmanager

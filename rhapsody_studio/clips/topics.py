@@ -16,7 +16,7 @@ _MAX_BELOW_BEST = 0.25
 
 
 def topic_relevance(annotated: AnnotatedEpisode, candidates: Candidates, topic: str) -> np.ndarray:
-    """Return (candidates,): 0 for the one most about the topic, less for others, and -inf for those not about it."""
+    """Return (candidates,): 0.25 for the one most about the topic, down to 0, and -inf for those not about it."""
     sentences, stops = annotated.sentences, candidates.last + 1
     weights = np.sqrt(np.diff(annotated.word_bounds), dtype=np.float32)[:, None]
     sums = running_sums(embed([sentence.text for sentence in sentences]) * weights)
@@ -31,4 +31,4 @@ def topic_relevance(annotated: AnnotatedEpisode, candidates: Candidates, topic: 
         relevance += _ALL_WORDS_GAIN / len(wanted) * (mentions[stops] > mentions[candidates.first])
 
     is_about = relevance >= max(_MIN_RELEVANCE, relevance.max() - _MAX_BELOW_BEST)
-    return np.where(is_about, relevance - relevance.max(), -np.inf)
+    return np.where(is_about, relevance - relevance.max() + _MAX_BELOW_BEST, -np.inf)

@@ -7,7 +7,7 @@ import pytest
 from rhapsody_dataset import Episode
 from rhapsody_studio.clips.candidates import find_candidates
 from rhapsody_studio.clips.pauses import snapped_to_pauses
-from rhapsody_studio.clips.picker import NoClipError, Picker
+from rhapsody_studio.clips.picker import WEAK_SCORE, NoClipError, Picker
 from rhapsody_studio.text.annotation import annotate
 from tests.helpers import chatter, episode_of, words_of
 from tests.predictions import with_predictions, words_in
@@ -123,6 +123,11 @@ def test_a_topic_gives_only_clips_about_it():
     clips = Picker(with_predictions(around(STORY))).best(5, topic="how bees find flowers")
     assert "bees dance" in clips[0].text
     assert all(any(word in clip.text for word in ("bees", "flowers")) for clip in clips)
+
+
+def test_being_about_the_topic_raises_a_score_so_that_an_ordinary_passage_is_not_weak():
+    picker = Picker(with_predictions(around(STORY)))
+    assert picker.best(1, topic="how bees find flowers")[0].score > max(WEAK_SCORE, picker.best(1)[0].score)
 
 
 def test_a_topic_that_never_comes_up_is_refused():
