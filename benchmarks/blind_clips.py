@@ -67,9 +67,10 @@ def write_clips(chosen: list[dict], folder: Path) -> None:
             ("random", candidates.start[at], candidates.end[at]) for at in chance.sample(range(len(candidates)), 3)
         ]
         words = picker.annotated.episode.words
+        texts = [word.text for word in words]
         for name, start, end in spans:
             inside = [at for at, word in enumerate(words) if start <= (word.start + word.end) / 2 < end]
-            line = clip_line(record["show"], [word.text for word in words], inside[0], inside[-1] + 1)
+            line = clip_line(record["show"], texts, inside[0], inside[-1] + 1)
             (others if name == "random" else ours).append((name, line))
     clips = [*ours, *chance.sample(others, _RANDOM_CLIPS)]
     chance.shuffle(clips)

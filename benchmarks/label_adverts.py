@@ -7,13 +7,12 @@ with --collect. The labels are stored as ranges of words, without the words.
 import hashlib
 import json
 import re
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from common import parser_with_data
 
-from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.sentences import split_sentences, word_bounds
 
 from corpora import REPORTING_SHOWS, editors_episode, records
 
@@ -47,7 +46,7 @@ def main() -> None:
     for number, record in enumerate(chosen_records(arguments.data)):
         sentences = split_sentences(editors_episode(record).words)
         if arguments.collect:
-            bounds = [0, *accumulate(len(sentence.words) for sentence in sentences)]
+            bounds = word_bounds(sentences)
             answers = (arguments.folder / f"answers-{number}.txt").read_text(encoding="utf-8")
             was_read = number % _EPISODES_OF_A_SHOW < _READ_EPISODES_OF_A_SHOW
             labels.append({"id": record["id"], "read": was_read, **word_ranges(answers, bounds)})

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from rhapsody_dataset.episode import Sentence, Word
 
@@ -39,6 +39,11 @@ def split_sentences(words: Sequence[Word]) -> list[Sentence]:
         else:
             sentences += _at_pauses(run)
     return sentences
+
+
+def word_bounds(sentences: Sequence[Sentence]) -> list[int]:
+    """Return the index of each sentence's first word among all their words, and then the number of words."""
+    return [0, *accumulate(len(sentence.words) for sentence in sentences)]
 
 
 def is_finished(sentence: Sentence) -> bool:

@@ -8,7 +8,6 @@ import argparse
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from sklearn.metrics import average_precision_score
 from spliced_adverts import LabelledPassage, spliced_passages
 from torch.nn import functional
 
-from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.sentences import split_sentences, word_bounds
 from rhapsody_dataset.utils.markdown import table
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_model.loading import load_passage_model
@@ -53,7 +52,7 @@ def examples_of(labelled_passage: LabelledPassage, said: WordPredictions) -> Ite
     """Yield a passage as it was written, and with its punctuation restored."""
     passage, label, offset = labelled_passage
     labelled = np.array(label["bounds"]) - offset
-    own = np.array([0, *accumulate(len(each.words) for each in split_sentences(evenly_timed(passage).words))])
+    own = np.array(word_bounds(split_sentences(evenly_timed(passage).words)))
     bounds = np.unique([*own[own < labelled[0]], *labelled, *own[own > labelled[-1]]])
     raw = punctuated(evenly_timed(replace(passage, words=[plain_word(word) or word for word in passage.words])), said)
     for is_raw, thoughts in ((False, Thoughts(passage.words, bounds, said)), (True, raw.thoughts)):

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from label_passages import answer_files
+from label_passages import answer_files, write_labels
 
 from rhapsody_dataset.utils.terminal import progress
 from rhapsody_studio.clips.candidates import find_candidates
@@ -72,7 +72,7 @@ def collect(folder: Path) -> None:
     places = json.loads((folder / "key.json").read_bytes())
     answers = sorted(row for path in answer_files(folder) for row in np.loadtxt(path, int, ndmin=2).tolist())
     labels = [places[number] | dict(zip(RATING_FEATURES, said, strict=True)) for number, *said in answers]
-    CLIP_LABELS.write_text("".join(json.dumps(label, separators=(",", ":")) + "\n" for label in labels))
+    write_labels(CLIP_LABELS, labels)
 
 
 def main() -> None:

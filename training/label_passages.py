@@ -13,19 +13,19 @@ import json
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.sentences import split_sentences, word_bounds
 
 from corpora import Document, evenly_timed, training_documents
 
 LABELS = Path(__file__).with_name("passage_labels.jsonl")
 SENTENCE_LABELS = LABELS.with_name("sentence_labels.jsonl")
 _ROUNDS = 2
-_PASSAGE_WORDS = 400
+_PASSAGE_WORDS, _MIN_PASSAGE_WORDS = 400, 350
 _PASSAGES_ON_A_SHEET = 30
 # For each show of a source: how many passages come from the middle of episodes, and how many episodes give both edges.
 _SAMPLES = {"editors": (50, 4), "advert_sentences": (5, 1), "episodes": (11, 2), "chapters": (40, 0), "replay": (50, 8)}
@@ -63,13 +63,13 @@ def sampled(documents: list[Document], seed: int) -> list[Passage]:
 
 
 def further_passages(documents: list[Document]) -> list[Passage]:
-    """Return some 3,000 passages from anywhere, which overlap neither each other nor those of `LABELS`."""
+    """Return some 2,400 passages from anywhere, which overlap neither each other nor those of `LABELS`."""
     chance, taken, passages = random.Random(0), read_labels(LABELS), list[Passage]()
     for (source, _), held in _by_show(documents).items():
         free = [
             (document, first)
             for document in held
-            for first in range(0, len(document.words) - _PASSAGE_WORDS + 51, _PASSAGE_WORDS)
+            for first in range(0, len(document.words) - _MIN_PASSAGE_WORDS + 1, _PASSAGE_WORDS)
             if not any(
                 first < label["bounds"][-1] and label["bounds"][0] < first + _PASSAGE_WORDS
                 for label in taken.get(document.key, ())
@@ -88,17 +88,21 @@ def read_labels(path: Path) -> dict[str, list[dict[str, Any]]]:
     return passages
 
 
+def write_labels(path: Path, labels: Iterable[dict[str, Any]]) -> None:
+    """Store labels as `read_labels` reads them."""
+    path.write_text("".join(json.dumps(label, separators=(",", ":")) + "\n" for label in labels), encoding="utf-8")
+
+
 def _by_show(documents: list[Document]) -> dict[tuple[str, str], list[Document]]:
     shows = defaultdict(list)
     for document in documents:
-        if document.punctuated and len(document.words) >= _PASSAGE_WORDS - 50:
+        if document.punctuated and len(document.words) >= _MIN_PASSAGE_WORDS:
             shows[document.source, document.show].append(document)
     return shows
 
 
 def _passage(document: Document, first: int, heading: str = "") -> Passage:
-    sentences = split_sentences(evenly_timed(document).words)
-    bounds = [0, *accumulate(len(sentence.words) for sentence in sentences)]
+    bounds = word_bounds(split_sentences(evenly_timed(document).words))
     return Passage(document, [bound for bound in bounds if first <= bound <= first + _PASSAGE_WORDS], heading)
 
 
@@ -152,8 +156,7 @@ def main() -> None:
     else:
         path, passages = SENTENCE_LABELS, further_passages(documents)
     if arguments.collect:
-        labels = collected(passages, arguments.folder)
-        path.write_text("".join(json.dumps(label, separators=(",", ":")) + "\n" for label in labels))
+        write_labels(path, collected(passages, arguments.folder))
     else:
         write_sheets(passages, arguments.folder)
 

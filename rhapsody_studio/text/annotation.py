@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rhapsody_dataset import Episode, Sentence
-from rhapsody_dataset.sentences import split_sentences
+from rhapsody_dataset.sentences import split_sentences, word_bounds
 from rhapsody_dataset.utils import cache
 from rhapsody_studio.text.punctuation import restore_punctuation
 from rhapsody_studio.text.skipped import SkipKind, Skipped, find_skipped
@@ -41,7 +41,7 @@ class AnnotatedEpisode:
     @cached_property
     def word_bounds(self) -> np.ndarray:
         """(sentences + 1,): the index of each sentence's first word, and then the number of words."""
-        return np.cumsum([0, *(len(sentence.words) for sentence in self.sentences)])
+        return np.array(word_bounds(self.sentences))
 
     @cached_property
     def thoughts(self) -> Thoughts:
